@@ -1,0 +1,1 @@
+"""Gyre's front doors: the command line and the Python API."""

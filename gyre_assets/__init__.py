@@ -1,0 +1,1 @@
+"""The graph: a project's steps, their planner and their Dagster definitions."""

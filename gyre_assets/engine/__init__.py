@@ -1,0 +1,1 @@
+"""Planning, and the factory that turns steps into Dagster assets."""

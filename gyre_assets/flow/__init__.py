@@ -1,0 +1,1 @@
+"""Steps that solve flow cases."""

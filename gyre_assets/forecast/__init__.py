@@ -1,0 +1,1 @@
+"""Steps from a site's archives to its scores."""

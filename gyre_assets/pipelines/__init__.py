@@ -1,0 +1,1 @@
+"""Steps declared in pipeline files."""

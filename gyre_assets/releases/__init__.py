@@ -1,0 +1,1 @@
+"""Steps from a site's scores to its served forecast."""

@@ -1,0 +1,1 @@
+"""What every subject shares: errors and expressions."""

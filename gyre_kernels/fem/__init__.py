@@ -1,0 +1,1 @@
+"""High-order finite elements and their direct solver, on NumPy or CuPy."""

@@ -1,0 +1,1 @@
+"""Steady incompressible flow in two dimensions."""

@@ -1,0 +1,1 @@
+"""Truth, datasets, forecast methods, backtests and scores."""

@@ -1,0 +1,1 @@
+"""Election, the live gate and the content of releases."""

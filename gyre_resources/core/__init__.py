@@ -1,0 +1,1 @@
+"""What every subject shares: steps, project files and durable writes."""

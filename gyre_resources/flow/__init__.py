@@ -1,0 +1,1 @@
+"""Case files and stored flow fields."""

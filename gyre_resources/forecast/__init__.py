@@ -1,0 +1,1 @@
+"""Site files and their archives."""

@@ -1,0 +1,1 @@
+"""The release ledger and the served archive."""
