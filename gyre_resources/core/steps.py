@@ -7,6 +7,7 @@ so a plan needs neither Dagster nor a numerical library.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal
 
@@ -51,7 +52,7 @@ class Result:
     data_version: str
     folder: Path
     outcome: Outcome
-    provenance: Json
+    provenance: Json  # gyre_version, revision, code_version, device, created_at, duration_s, ...
     cache_hit: bool
 
 
@@ -63,6 +64,8 @@ class Binding:
     files: Mapping[str, Path] = field(default_factory=dict)  # keyed by role and bytes, not by path
     state: Json = field(default_factory=dict)  # issue time, ledger sequence: may move as it runs
     device: DeviceChoice | None = None  # None: the step has no use for one
+    work_tree: Path | None = None  # it may read anything in the git work tree around this folder
+    cache: bool = True  # False: this time it reads what it cannot name, as a poll that is due
 
 
 @dataclass(frozen=True)
@@ -102,3 +105,39 @@ class Step:
     plot: str | None = None  # (Outcome, folder) -> Figure, drawn outside the key
     isolated: bool = False
     cache: bool = True
+    after: tuple[str, ...] = ()  # steps that go first if they are in the run; it needs none of them
+    record: str | None = None  # a further record, such as "result.json", of outputs and stamps
+    present: Callable[[Result], Json] = attrgetter("outcome.outputs")  # its outputs, for users
+
+
+@dataclass(frozen=True)
+class StageType:
+    """What a pipeline's `uses` names: a step, but for its name and its options."""
+
+    options: type[BaseModel]  # the keys under `with`
+    bind: Callable[[Any, Path], Binding]  # given the options and the folder of their file
+    description: str
+    function: str
+    subjects: tuple[str, ...]
+    checks: tuple[Check, ...] = ()
+    plot: str | None = None
+    isolated: bool = False
+    record: str | None = None
+    present: Callable[[Result], Json] = attrgetter("outcome.outputs")
+
+    def step(
+        self, name: str, kind: str, bind: Callable[[Mapping[str, Result], Clock], Binding]
+    ) -> Step:
+        return Step(
+            name,
+            kind,
+            self.description,
+            self.function,
+            self.subjects,
+            bind,
+            checks=self.checks,
+            plot=self.plot,
+            isolated=self.isolated,
+            record=self.record,
+            present=self.present,
+        )
