@@ -1,1 +1,1 @@
-"""The executor and its store."""
+"""The executor and its store: what runs steps, and knows when it need not."""
