@@ -14,6 +14,8 @@ Formula = Callable[[Mapping[str, Any]], Any]  # of the parameters and, for a fie
 Pair = tuple[Formula, Formula]
 FieldName = Literal["u", "v", "p", "T"]
 
+DEGREES = range(2, 13)
+
 
 @dataclass(frozen=True)
 class Heat:
