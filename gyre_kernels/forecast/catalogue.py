@@ -88,3 +88,26 @@ EXTREMES = {"temp_max_c": "temp_c", "temp_min_c": "temp_c"}  # and the series th
 
 def variables_of(product: Product) -> tuple[str, ...]:
     return tuple(VARIABLES if product == "daily" else HOURLY_VARIABLES)
+
+
+# The rules of thumb that methods may draw on, beside the sources.
+GUESSES = (
+    "persistence",
+    "yesterday",
+    "climate",
+    "last_day",
+    "latest_error",
+    "error_6h",
+    "error_1d",
+    "error_4d",
+    "error_same_hour",
+    "error_usual_hour",
+    "earlier_runs",
+    "hour_before",
+    "smoothed",
+    "day_mean",
+)
+
+# In the order in which they run: a method may build on those before it.
+METHODS = (*REFERENCES, "bias_corrected", "damped", "anchored", "ridge", "rain", "experts")
+SOURCE_PREFIX = "source:"  # and a source's name make the method that serves it unchanged

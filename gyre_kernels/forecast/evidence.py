@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from datetime import UTC, datetime, time
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
@@ -12,6 +13,11 @@ from gyre_kernels.forecast.catalogue import Product, SourceKind
 def fingerprint(content: object) -> str:
     """A short digest of JSON content, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def training_cutoff(now: datetime) -> datetime:
+    """Methods learn once a day, from what was available at midnight UTC."""
+    return datetime.combine(now.astimezone(UTC).date(), time(0), UTC)
 
 
 class Context(BaseModel):

@@ -1,0 +1,104 @@
+"""A site's rows, each with the time at which it became available."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+import polars as pl
+
+from gyre_kernels.forecast.arrays import TIME
+from gyre_kernels.forecast.catalogue import HOURLY_VARIABLES, WET_MM
+
+FORECAST_KEYS = pl.Schema(
+    {"available_at": TIME, "source": pl.String(), "issued_at": TIME, "valid_at": TIME}
+)
+OBSERVATION_KEYS = pl.Schema({"available_at": TIME, "time": TIME})
+
+# Magnus's formula for the vapour pressure over water, with Alduchov and Eskridge's constants.
+MAGNUS_B, MAGNUS_C = 17.625, 243.04
+
+
+@dataclass(frozen=True)
+class Archive:
+    """Both tables hold their keys, then every variable, in order of arrival."""
+
+    forecasts: pl.DataFrame
+    observations: pl.DataFrame
+    timezone: str
+
+    @classmethod
+    def of(cls, forecasts: pl.DataFrame, observations: pl.DataFrame, timezone: str) -> "Archive":
+        return cls(_tidy(forecasts, FORECAST_KEYS), _tidy(observations, OBSERVATION_KEYS), timezone)
+
+    def until(self, time: datetime) -> "Archive":
+        """The archive as it stood at that time."""
+        return replace(
+            self,
+            forecasts=_arrived(self.forecasts, time),
+            observations=_arrived(self.observations, time),
+        )
+
+    @cached_property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(self.forecasts["source"].unique().sort())
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        """Those that some source forecasts."""
+        return tuple(name for name in HOURLY_VARIABLES if self.forecasts[name].count())
+
+    def arrivals(self) -> list[datetime]:
+        return self.forecasts["available_at"].unique(maintain_order=True).to_list()
+
+    def fingerprint(self, at: datetime) -> str:
+        """Names the dataset that was available at a time, whatever came later."""
+        then = self.until(at)
+        return digest_rows(then.forecasts, then.observations)
+
+
+def digest_rows(*tables: pl.DataFrame) -> str:
+    digest = hashlib.sha256()
+    for table in tables:
+        for column in table:
+            if column.dtype == pl.String:
+                digest.update(column.str.join("\0").item().encode())
+            elif column.count():
+                digest.update(column.name.encode())
+                digest.update(column.to_physical().to_numpy().tobytes())
+    return digest.hexdigest()[:16]
+
+
+def _arrived(table: pl.DataFrame, time: datetime) -> pl.DataFrame:
+    return table.head(table.select((pl.col("available_at") <= time).sum()).item())
+
+
+def _tidy(table: pl.DataFrame, keys: pl.Schema) -> pl.DataFrame:
+    """Drop impossible values, derive what follows from the rest, and let the last duplicate win."""
+    return (
+        table.lazy()
+        .select(*keys, *(_possible(name, name in table) for name in HOURLY_VARIABLES))
+        .with_columns(_derived())
+        .sort(keys.names(), maintain_order=True)
+        .filter(pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift(-1)) for key in keys))
+        .collect()
+    )
+
+
+def _possible(name: str, given: bool) -> pl.Expr:
+    variable = HOURLY_VARIABLES[name]
+    low, high = (0, 360) if variable.circular else (variable.low, variable.high)
+    value = (pl.col(name) if given else pl.lit(None)).cast(pl.Float32)
+    return pl.when(value.is_between(low, high)).then(value).alias(name)
+
+
+def _derived() -> list[pl.Expr]:
+    temp, dew, humidity = pl.col("temp_c"), pl.col("dew_point_c"), pl.col("humidity_pct")
+    saturated = MAGNUS_B * temp / (MAGNUS_C + temp)
+    actual = saturated + (humidity.clip(1) / 100).log()
+    relative = (MAGNUS_B * dew / (MAGNUS_C + dew) - saturated).exp()
+    return [
+        dew.fill_null(MAGNUS_C * actual / (MAGNUS_B - actual)),
+        humidity.fill_null((100 * relative).clip(0, 100)),
+        pl.col("pop").fill_null((pl.col("precip_mm") >= WET_MM).cast(pl.Float32)),
+    ]

@@ -1,0 +1,127 @@
+"""Every method's forecasts for some cases: to be scored, or to choose from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from gyre_kernels.forecast.arrays import DAY, Array, known, shortest_turn, to_times
+from gyre_kernels.forecast.calibration import Calibration
+from gyre_kernels.forecast.catalogue import BUCKETS, QUANTILES, YARDSTICKS, Slice
+from gyre_kernels.forecast.dataset import Cases
+from gyre_kernels.forecast.guards import bounds, reconcile
+from gyre_kernels.forecast.methods.base import Setting
+from gyre_kernels.forecast.scores import COUNTS, SCORE_SCHEMA, SUMS, crps, losses
+from gyre_kernels.forecast.timeline import DIRECTION
+
+_ARRAYS = ("values", "answered", "quantiles", "error_size", "calibrated")
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    setting: Setting
+    methods: tuple[str, ...]  # the yardsticks come first
+    cases: Cases
+    values: Array  # [method, variable, case]; equal weight's where the method abstained
+    answered: Array  # [method, variable, case]
+    quantiles: Array  # [level, method, variable, case]
+    error_size: Array  # [method, variable, case]
+    calibrated: Array  # [variable, case]
+
+    def __getitem__(self, which: slice | Array) -> Self:
+        arrays = {name: getattr(self, name)[..., which] for name in _ARRAYS}
+        return replace(self, cases=self.cases[which], **arrays)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        arrays = {name: np.concatenate([getattr(p, name) for p in parts], -1) for name in _ARRAYS}
+        return replace(parts[0], cases=Cases.join([part.cases for part in parts]), **arrays)
+
+    def unwind(self, degrees: Array, row: int) -> Array:
+        """The same directions, within 180° of the blend's."""
+        return np.asarray(self.cases.mean[row] + shortest_turn(degrees - self.cases.mean[row]))
+
+    def score(self, truth: Array, day: int) -> pl.DataFrame:
+        """The score table's rows for these cases, whose truth arrived on that day."""
+        setting = self.setting
+        scored = ~np.isnan(truth + self.cases.mean)
+        error = self.values - truth
+        terms = {
+            "cases": np.broadcast_to(scored, error.shape),
+            "covered": self.answered & scored,
+            "within_80": (self.quantiles[0] <= truth) & (truth <= self.quantiles[-1]),
+            "loss": losses(setting.variables, self.values, truth),
+            "absolute_error": np.abs(error),
+            "squared_error": error**2,
+            "error": error,
+            "crps": crps(self.quantiles, truth),
+        }
+        key = self.cases.issued_at // DAY * setting.buckets + self.cases.bucket
+        groups, group = np.unique(key, return_inverse=True)
+        members = np.eye(len(groups), dtype=np.float32)[group]
+        sums = known(np.stack(list(terms.values()))).reshape(-1, len(key)) @ members
+        sums = sums.reshape(len(terms), *error.shape[:2], -1)
+        method, variable, group = kept = np.nonzero(sums[0])
+        issued_on, bucket = np.divmod(groups[group], setting.buckets)
+        totals = dict(zip(terms, sums[:, *kept], strict=True))
+        columns = {
+            "product": _named([setting.product], np.zeros_like(group)),
+            "variable": _named(setting.variables, variable),
+            "bucket": _named(list(BUCKETS[setting.product]), bucket),
+            "method": _named(self.methods, method),
+            "issued_on": pl.Series(issued_on.astype(np.int32)).cast(pl.Date),
+            "scored_on": pl.Series(np.full(len(group), day, np.int32)).cast(pl.Date),
+            **{name: totals[name].astype(np.int32) for name in COUNTS},
+            **{name: totals[name].astype(float) for name in SUMS},
+        }
+        return pl.DataFrame({name: columns[name] for name in SCORE_SCHEMA})
+
+    def select(self, choices: Mapping[Slice, str], fitted: bool = True) -> pl.DataFrame:
+        """One row a value, by the method chosen for its slice, or else by equal weight."""
+        setting, cases = self.setting, self.cases
+        row, case = np.indices(cases.mean.shape, sparse=True)
+        method = self._chosen(choices if fitted else {})[:, cases.bucket]
+        method = np.where(self.answered[method, row, case], method, 0)
+        values, quantiles = self.values[method, row, case], self.quantiles[:, method, row, case]
+        if not fitted:
+            rough, _ = Calibration(setting).predict(cases, values[None])
+            quantiles = np.clip(rough[:, 0], *bounds(setting.variables))
+        reconcile(setting.variables, values, quantiles)
+
+        row, case = np.nonzero(~np.isnan(values))
+        circular = np.array([name == DIRECTION for name in setting.variables])[row]
+        table = np.concatenate([values[None], quantiles, self.values[: len(YARDSTICKS)]])
+        table = table[:, row, case].astype(float).round(4)
+        # A direction's quantiles turn with it, so near north they run below 0° or past 360°.
+        table[: -len(YARDSTICKS)] -= np.where(circular, table[0] // 360 * 360, 0)
+        table[-len(YARDSTICKS) :, circular] %= 360
+        names = ("forecast", *QUANTILES, *YARDSTICKS)
+        return pl.DataFrame(
+            {
+                "product": _named([setting.product], np.zeros_like(row)),
+                "variable": _named(setting.variables, row),
+                "bucket": _named(list(BUCKETS[setting.product]), cases.bucket[case]),
+                "issued_at": to_times(cases.issued_at[case]),
+                "valid_at": to_times(cases.valid_at[case]),
+                "method": _named(self.methods, method[row, case]),
+                **dict(zip(names, table.round(4), strict=True)),
+                "calibrated": self.calibrated[row, case] & fitted,
+            },
+            nan_to_null=True,
+        )
+
+    def _chosen(self, choices: Mapping[Slice, str]) -> Array:
+        """[variable, bucket]: the number of each slice's method."""
+        product, number = self.setting.product, {name: n for n, name in enumerate(self.methods)}
+        return np.array(
+            [
+                [number.get(choices.get(Slice(product, v, b), ""), 0) for b in BUCKETS[product]]
+                for v in self.setting.variables
+            ]
+        )
+
+
+def _named(names: Sequence[str], numbers: Array) -> pl.Series:
+    return pl.Series(names, dtype=pl.String).gather(numbers)
