@@ -71,7 +71,8 @@ def adjoints(
     def solve(name: str) -> Array:
         if problem.jacobian.is_factorised and (dual := iterate(linear[name])) is not None:
             return dual
-        for problem.precision in dict.fromkeys([problem.precision, np.float64]):
+        for precision in dict.fromkeys([problem.precision, np.float64]):
+            problem.precision = precision
             problem.factorise(state)
             if (dual := iterate(linear[name])) is not None:
                 return dual

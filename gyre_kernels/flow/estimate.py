@@ -1,4 +1,4 @@
-"""Error estimates by the adjoint-weighted residual, two degrees up, and the degree they call for."""
+"""Error estimates by the adjoint-weighted residual, and the degree that they call for."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal

@@ -51,8 +51,11 @@ class DeviceArray:
     def __array__(self, *args, **kwargs):
         raise TypeError("implicit conversion to a host array")
 
-    def __array_ufunc__(self, *args, **kwargs):
-        raise TypeError("NumPy was given a device array")
+    def __array_ufunc__(self, ufunc, method, *inputs, **kwargs):
+        """As with CuPy, a NumPy scalar may stand on the left of an operator."""
+        if method != "__call__" or kwargs or not isinstance(inputs[0], np.generic):
+            raise TypeError("NumPy was given a device array")
+        return _on_device(ufunc)(*inputs)
 
     def __array_function__(self, *args, **kwargs):
         raise TypeError("NumPy was given a device array")
@@ -127,16 +130,6 @@ for _name in "add", "sub", "mul", "truediv", "matmul", "pow", "mod":
     setattr(DeviceArray, f"__i{_name}__", _operator(getattr(operator, f"i{_name}")))
 for _name in "lt", "gt":
     setattr(DeviceArray, f"__{_name}__", _operator(getattr(operator, _name)))
-
-
-def _scalar_ufunc(self, ufunc, method, *inputs, **kwargs):
-    """As with CuPy, a NumPy scalar may stand on the left of an operator."""
-    if method != "__call__" or kwargs or not isinstance(inputs[0], np.generic):
-        raise TypeError("NumPy was given a device array")
-    return _on_device(ufunc)(*inputs)
-
-
-DeviceArray.__array_ufunc__ = _scalar_ufunc
 
 
 def asarray(value, dtype=None):

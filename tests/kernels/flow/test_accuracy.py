@@ -1,6 +1,7 @@
 """The solver against exact solutions."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -56,7 +57,7 @@ def test_error_falls_exponentially_with_degree_on_curved_cells(triangles):
 
     errors = [velocity_error(solve(kovasznay(mesh, p)), KOVASZNAY) for p in (4, 6, 8, 10, 12)]
 
-    assert all(later < earlier / 10 for earlier, later in zip(errors, errors[1:], strict=False))
+    assert all(later < earlier / 10 for earlier, later in pairwise(errors))
     assert errors[-1] < 1e-9
 
 

@@ -111,9 +111,9 @@ def test_the_map_points_at_the_cells_that_cause_the_error():
     mesh = grid(6, 2, lambda s, t, _: (3 * s, t))
     physics = Physics(parse(1), False, pair(0, "exp(-60*((x - 1.25)**2 + (y - 0.25)**2))"))
     walls = dict.fromkeys(SIDES, Condition("no_slip"))
-    case = Case(mesh, 4, physics, walls, {}, outputs(lift=Force(("bottom",), pair(0, 1))))
+    case = Case(mesh, 4, physics, walls, {}, outputs(rise=Probe("v", pair(1.3, 0.3))))
 
-    sources = estimate(solve(case))["lift"].sources
+    sources = estimate(solve(case))["rise"].sources
 
     assert sources.sum() == pytest.approx(1)
     assert sources.argmax() == 2
