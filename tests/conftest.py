@@ -1,12 +1,11 @@
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests import processes
+
 CHECKOUT = Path(__file__).parent.parent
-SETTINGS = ("DAGSTER_HOME", "GYRE_DEVICE", "GYRE_NOW", "GYRE_OFFLINE", "GYRE_PROJECT", "GYRE_VAR")
 
 
 @pytest.fixture(scope="session")
@@ -20,23 +19,36 @@ def shared_data():
 
 @pytest.fixture(autouse=True)
 def _no_settings_from_the_shell(monkeypatch):
-    for name in SETTINGS:
+    for name in processes.SETTINGS:
         monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture(scope="session")
 def gyre():
     """Run the real command: ``gyre("run", "--json", cwd=folder, env={"GYRE_NOW": ...})``."""
+    return processes.run_gyre
+
+
+@pytest.fixture
+def gyre_here(monkeypatch, capfd):
+    """As `gyre`, but in this process, which spares the imports."""
+    from subprocess import CompletedProcess
+
+    from gyre.cli.main import execute
 
     def run(*arguments, cwd=None, env=None):
-        command = [sys.executable, "-m", "gyre", *map(str, arguments)]
-        return subprocess.run(
-            command, cwd=cwd, env=environment(env), capture_output=True, text=True, timeout=600
-        )
+        capfd.readouterr()
+        with monkeypatch.context() as patch:
+            patch.chdir(cwd or Path.cwd())
+            for name, value in {"GYRE_PROJECT": "", **(env or {})}.items():
+                patch.setenv(name, str(value))
+            status = execute(list(map(str, arguments)))
+        return CompletedProcess(arguments, status, *capfd.readouterr())
 
     return run
 
 
-def environment(extra):
-    inherited = {name: value for name, value in os.environ.items() if name not in SETTINGS}
-    return inherited | {name: str(value) for name, value in (extra or {}).items()}
+@pytest.fixture(scope="session")
+def dagster_dev():
+    """``with dagster_dev(folder, env={...}) as server``: the real daemon and webserver."""
+    return processes.dagster_dev

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,14 @@ import typer
 from gyre.cli.shared import ProjectOption, emit
 from gyre_kernels.core.errors import GyreError, RunError
 
+# Modules of this package, in the order of the help. Each has an `app`, and imports nothing heavier
+# than Typer until one of its commands runs.
+COMMAND_MODULES = (
+    "runs",
+    "engine",
+    "forecast",
+)
+
 app = typer.Typer(
     help="Flow solutions and station forecasts that trace to their evidence.",
     no_args_is_help=True,
@@ -18,6 +27,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+for module in COMMAND_MODULES:
+    app.add_typer(import_module(f"gyre.cli.{module}").app)
 
 
 def _print_version(asked: bool) -> None:
@@ -42,18 +53,27 @@ def _options(
 def main() -> None:
     # Being told to stop unwinds as Ctrl-C does, so that subprocesses end too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(execute(sys.argv[1:]))
+
+
+def execute(arguments: list[str]) -> int:
+    """Run one command, and give its exit status."""
     try:
-        app(prog_name="gyre")
+        app(arguments, prog_name="gyre")
+    except SystemExit as end:
+        return int(end.code or 0)
     except GyreError as error:
-        _fail(error)
+        return _report(error, "--json" in arguments)
     except OSError as error:
         remedy = "Check the path, its permissions and the free space, then run again."
-        _fail(RunError(error.strerror or str(error), remedy, str(error.filename or "")))
+        failure = RunError(error.strerror or str(error), remedy, str(error.filename or ""))
+        return _report(failure, "--json" in arguments)
+    return 0
 
 
-def _fail(error: GyreError) -> None:
+def _report(error: GyreError, as_json: bool) -> int:
     print(f"error: {error}", file=sys.stderr)
-    if "--json" in sys.argv:
+    if as_json:
         details = {"problem": error.problem, "remedy": error.remedy, "place": error.place}
         emit({"status": "failed", "error": {"type": type(error).__name__, **details}}, "", True)
-    sys.exit(error.exit_code)
+    return error.exit_code

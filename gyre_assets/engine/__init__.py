@@ -1,1 +1,1 @@
-"""Planning, and the factory that turns steps into Dagster assets."""
+"""The graph of a project: its steps, their plan, and the assets made from them."""

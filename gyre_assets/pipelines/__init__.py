@@ -1,1 +1,1 @@
-"""Steps declared in pipeline files."""
+"""Pipelines as steps."""

@@ -2,7 +2,7 @@
 
 import re
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -117,17 +117,24 @@ class Document:
         return found, node
 
 
-def parse_assignments(assignments: Iterable[str], option: str = "--set") -> dict[str, Any]:
+def parse_assignments(
+    assignments: Iterable[str], option: str = "--set", as_text: Container[str] = ()
+) -> dict[str, Any]:
     """`name=value` options. A value reads as it would in a file, and a list as `[1, 2]`."""
     values = {}
     for assignment in assignments:
         name, equals, text = (part.strip() for part in assignment.partition("="))
-        if not (name and equals and text):
+        if not (name and equals and (text or name in as_text)):
             raise InputError(f"'{assignment}' sets nothing", "Write NAME=VALUE.", option)
         if name in values:
             raise InputError(f"'{name}' is set twice", "Keep one of them.", option)
-        structured = text[0] + text[-1] in ("[]", "{}", '""', "''")
-        values[name] = parse_yaml(text.encode(), option).value if structured else parse_scalar(text)
+        structured = text[:1] + text[-1:] in ("[]", "{}", '""', "''")
+        if name in as_text:
+            values[name] = text
+        elif structured:
+            values[name] = parse_yaml(text.encode(), option).value
+        else:
+            values[name] = parse_scalar(text)
     return values
 
 

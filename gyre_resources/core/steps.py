@@ -109,6 +109,10 @@ class Step:
     record: str | None = None  # a further record, such as "result.json", of outputs and stamps
     present: Callable[[Result], Json] = attrgetter("outcome.outputs")  # its outputs, for users
 
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return (*self.upstream.values(), *self.after)
+
 
 @dataclass(frozen=True)
 class StageType:
@@ -124,6 +128,9 @@ class StageType:
     isolated: bool = False
     record: str | None = None
     present: Callable[[Result], Json] = attrgetter("outcome.outputs")
+    # The keys that `present` will give, nested, with None where anything may follow. It is given
+    # what `bind` is, and lets a mistyped reference be refused before anything runs.
+    outline: Callable[[Any, Path], Json | None] = lambda options, folder: None
 
     def step(
         self, name: str, kind: str, bind: Callable[[Mapping[str, Result], Clock], Binding]

@@ -6,7 +6,7 @@ Assets, the command line and the Python API all come through here, so they share
 import json
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pkgutil import resolve_name
@@ -53,6 +53,11 @@ class Attempt:
     def ok(self) -> bool:
         return self.status in ("succeeded", "cached")
 
+    @property
+    def trouble(self) -> str:
+        """Empty if it is ok."""
+        return f"it needs {self.cause}, which failed" if self.cause else str(self.error or "")
+
 
 def silent(message: str) -> None:
     """Progress that nobody watches."""
@@ -73,7 +78,9 @@ class Executor:
         self.store = Store(project.var)
         self.clock = clock or read_clock()
         self.progress = progress
+        self.on_start: Callable[[Step, list[str]], None] = lambda step, reasons: None
         self.attempts: dict[str, Attempt] = {}
+        self.stateful: set[str] = set()  # steps that a later one in the same run can make stale
         self.snapshot = Snapshot(self.store)
         self._solver = Solver(self.store, progress, device)
         self._isolate = isolate
@@ -86,8 +93,12 @@ class Executor:
             yield self
             self.store.digests.save()
 
-    def recipe(self, step: Step, upstream: Mapping[str, Result]) -> Recipe:
+    def recipe(self, step: Step, attempts: Mapping[str, Attempt]) -> Recipe:
+        """Bind a step to the results of those upstream of it."""
+        upstream = {role: r for role, name in step.upstream.items() if (r := attempts[name].result)}
         binding = step.bind(upstream, self.clock)
+        if binding.state and binding.cache and step.cache:
+            self.stateful.add(step.name)
         return Recipe(
             step,
             binding,
@@ -107,19 +118,31 @@ class Executor:
     def attempt(self, step: Step, *, force: bool = False) -> Attempt:
         """Bring a step up to date. Those upstream of it must have been attempted."""
         if step.name not in self.attempts:
-            self.attempts[step.name] = self._skip(step) or self._try(step, force)
+            self.attempts[step.name] = skipped(step, self.attempts) or self._try(step, force)
         return self.attempts[step.name]
 
-    def _skip(self, step: Step) -> Attempt | None:
-        for name in (*step.upstream.values(), *filter(self.attempts.get, step.after)):
-            if not self.attempts[name].ok:
-                return Attempt("skipped", cause=self.attempts[name].cause or name)
-        return None
+    def adopt(self, step_name: str, slot: str, *, cache_hit: bool) -> None:
+        """Count a success that another process of the same run has had."""
+        if (record := self.store.read(slot)) and record["status"] == "succeeded":
+            result = self.store.result(record, cache_hit=cache_hit)
+            status: Status = "cached" if cache_hit else "succeeded"
+            duration_s = 0.0 if cache_hit else record["duration_s"]
+            self.attempts[step_name] = Attempt(
+                status, result.key, slot, result, duration_s=duration_s
+            )
+
+    def stamp(self) -> Json:
+        """What every record says of its making."""
+        return {
+            "gyre_version": gyre_version(),
+            "revision": self.snapshot.revision,
+            "created_at": self.clock.now.isoformat(),
+            "clock_overridden": self.clock.overridden,
+        }
 
     def _try(self, step: Step, force: bool) -> Attempt:
-        results = {role: self.attempts[name].result for role, name in step.upstream.items()}
         try:
-            recipe = self.recipe(step, {role: r for role, r in results.items() if r})
+            recipe = self.recipe(step, self.attempts)
             attempt = None if force else self.stored(recipe)
             attempt = attempt or self._take_turn(recipe, force)
             self.remember(step, attempt)
@@ -147,6 +170,7 @@ class Executor:
                 return self._run(recipe, ["forced"] if force else why_it_runs(recipe, self.store))
 
     def _run(self, recipe: Recipe, reasons: list[str]) -> Attempt:
+        self.on_start(recipe.step, reasons)
         record = self._opening(recipe)
         start = time.perf_counter()
         error = None
@@ -174,10 +198,7 @@ class Executor:
             "step": recipe.step.name,
             "key": recipe.key,
             "status": "succeeded",
-            "gyre_version": gyre_version(),
-            "revision": self.snapshot.revision,
-            "created_at": self.clock.now.isoformat(),
-            "clock_overridden": self.clock.overridden,
+            **self.stamp(),
             "code_changed": False,
             **_plain(recipe.ingredients),
         }
@@ -210,14 +231,22 @@ class Executor:
         self.snapshot = Snapshot(self.store)
         later = None
         with suppress(GyreError):
-            later = self.recipe(recipe.step, recipe.upstream)
+            later = self.recipe(recipe.step, self.attempts)
         if later is None or not recipe.same_reading(later):
             record |= {"key": None, "code_changed": True, "revision_after": self.snapshot.revision}
             self.progress(f"{recipe.step.name}: not cached: code or inputs changed while it ran")
         elif later.key == recipe.key:
             return recipe.key
-        # Nor is a step reused that moved its own state: should that state return, it must act again.
+        # Nor is a step reused that moved its state: should that state return, it must act again.
         return os.urandom(32).hex()
+
+
+def skipped(step: Step, attempts: Mapping[str, Attempt]) -> Attempt | None:
+    """The fate of a step that comes after one that failed."""
+    for name in step.parents:
+        if name in attempts and not attempts[name].ok:
+            return Attempt("skipped", cause=attempts[name].cause or name)
+    return None
 
 
 def run_steps(

@@ -72,9 +72,8 @@ class Solver:
 
 
 def probe_gpu(progress: Progress) -> str:
-    from gyre_kernels.flow.parity import matches_cpu
-
     from gyre_kernels.fem.arrays import namespace
+    from gyre_kernels.flow.parity import matches_cpu
 
     progress("comparing the GPU with the CPU on a small solve")
     return "" if matches_cpu(namespace("gpu")) else "it disagrees with the CPU on a small solve"

@@ -1,0 +1,83 @@
+"""The command line's way into Dagster: one run, in this process, on the project's instance."""
+
+import platform
+import sqlite3
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import dagster as dg
+from sqlalchemy.exc import DBAPIError
+
+from gyre_assets.engine.assets import Naming, asset_of
+from gyre_assets.engine.runs import Run
+from gyre_kernels.core.errors import RunError
+from gyre_resources.core.files import digest_json
+from gyre_resources.core.steps import Step
+from gyre_resources.engine.executor import skipped
+from gyre_resources.engine.home import DagsterHome
+
+# Output goes straight to the terminal, so it need not be captured by further processes.
+OVERRIDES = {
+    "compute_logs": {
+        "module": "dagster.core.storage.noop_compute_log_manager",
+        "class": "NoOpComputeLogManager",
+    }
+}
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def materialise(steps: Sequence[Step], run: Run, home: DagsterHome) -> None:
+    """Afterwards each of the steps has its attempt."""
+    naming, executor = Naming(), run.executor
+    assets = [asset_of(s, executor.snapshot.code(s.subjects).digest, naming) for s in steps]
+    tags = {"gyre/command": digest_json([platform.node(), str(home.folder)])[:12]}
+    try:
+        home.prepare(create_storage)
+        with (
+            _instance(home.folder) as instance,
+            redirect_stdout(sys.stderr),
+            home.running(when_alone=lambda: _close_abandoned_runs(instance, tags)),
+        ):
+            result = dg.materialize(
+                assets,
+                instance=instance,
+                resources={naming.run_resource: run},
+                run_config=QUIET,
+                raise_on_error=False,
+                tags=tags,
+            )
+    except dg.DagsterExecutionInterruptedError:
+        raise KeyboardInterrupt from None
+    except (DBAPIError, sqlite3.Error) as error:
+        problem = f"Dagster cannot use its storage: {getattr(error, 'orig', error)}"
+        remedy = "Check the free space and run again. Results so far are kept."
+        raise RunError(problem, remedy, str(home.folder)) from None
+    for step in steps:
+        if attempt := executor.attempts.get(step.name) or skipped(step, executor.attempts):
+            executor.attempts[step.name] = attempt
+        else:
+            raise _cut_short(result)
+
+
+def create_storage(folder: Path) -> None:
+    with _instance(folder):
+        pass
+
+
+def _instance(folder: Path) -> dg.DagsterInstance:
+    return dg.DagsterInstance.local_temp(str(folder), overrides=OVERRIDES)
+
+
+def _close_abandoned_runs(instance: dg.DagsterInstance, tags: dict[str, str]) -> None:
+    """A killed run would count against the daemon's limit on runs for ever."""
+    started = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED], tags=tags)
+    for record in instance.get_run_records(started):
+        instance.report_run_failed(record.dagster_run, "Its process was killed.")
+
+
+def _cut_short(result: dg.ExecuteInProcessResult) -> BaseException:
+    errors = [event.step_failure_data.error for event in result.get_step_failure_events()]
+    unforeseen = [error.to_string() for error in errors if error and error.cls_name != "Failure"]
+    return RunError("Dagster ended the run early", "\n".join(unforeseen))

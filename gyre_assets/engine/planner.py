@@ -1,0 +1,58 @@
+"""What a run would do, and why, found without running anything or importing Dagster."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from gyre_assets.engine.graph import Graph
+from gyre_kernels.core.errors import GyreError
+from gyre_resources.core.steps import Step
+from gyre_resources.engine.executor import Attempt, Executor, skipped
+from gyre_resources.engine.explain import why_it_runs
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """`status` is an attempt's where that is known already, or else "stale" or "waiting"."""
+
+    status: str
+    reasons: Sequence[str]
+    key: str | None = None
+    attempt: Attempt | None = None
+
+
+def plan(graph: Graph, executor: Executor, *, force: bool = False) -> dict[str, Prospect]:
+    """A step after a stale one is "waiting": it runs only if that one's result turns out new."""
+    known = dict(executor.attempts)
+    prospects = {}
+    for name, step in graph.steps.items():
+        attempt = known.get(name) or skipped(step, known)
+        unsettled = [p for p in step.parents if p in graph.steps and p not in known]
+        if attempt:
+            prospect = _settled(attempt)
+        elif unsettled and force:
+            prospect = Prospect("stale", ["forced"])
+        elif unsettled:
+            prospect = Prospect("waiting", [f"it depends on {parent}" for parent in unsettled])
+        else:
+            prospect = _look_up(step, known, executor, force)
+        if prospect.attempt:
+            known[name] = prospect.attempt
+        prospects[name] = prospect
+    return prospects
+
+
+def _look_up(step: Step, known: Mapping[str, Attempt], executor: Executor, force: bool) -> Prospect:
+    try:
+        recipe = executor.recipe(step, known)
+    except GyreError as error:
+        return _settled(Attempt("failed", error=error))
+    if force:
+        return Prospect("stale", ["forced"], recipe.key)
+    if attempt := executor.stored(recipe):
+        return _settled(attempt)
+    return Prospect("stale", why_it_runs(recipe, executor.store), recipe.key)
+
+
+def _settled(attempt: Attempt) -> Prospect:
+    reason = attempt.trouble or "a stored result has the same key"
+    return Prospect(attempt.status, [reason], attempt.key, attempt)

@@ -1,0 +1,1 @@
+"""References between stages, and the text of reports."""

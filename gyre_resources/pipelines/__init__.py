@@ -1,0 +1,1 @@
+"""Pipeline files, and the commands that their shell stages run."""

@@ -1,0 +1,61 @@
+"""Running a shell stage's command."""
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from subprocess import TimeoutExpired
+from typing import BinaryIO
+
+from gyre_kernels.core.errors import RunError
+from gyre_resources.core.processes import describe_exit, tethered
+
+ECHO_INTERVAL_S = 0.2
+TAIL_BYTES = 2_000
+
+
+def run_command(
+    command: str | Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    stdout: Path,
+    stderr: Path,
+    timeout_s: float | None,
+    echo: Callable[[str], None],
+) -> None:
+    """Text goes to `sh -e`, so any failing line fails it. A list is run as it is."""
+    arguments = ["/bin/sh", "-ec", command] if isinstance(command, str) else command
+    environment = {**os.environ, **env}
+    deadline = time.monotonic() + (timeout_s or float("inf"))
+    try:
+        # Files, not pipes: a daemon that the command leaves running would hold a pipe open.
+        with (
+            stdout.open("wb") as out,
+            stderr.open("wb") as err,
+            stdout.open("rb") as out_reader,
+            stderr.open("rb") as err_reader,
+            tethered(arguments, cwd=cwd, env=environment, stdout=out, stderr=err) as process,
+        ):
+            while process.returncode is None:
+                if time.monotonic() > deadline:
+                    raise RunError(f"the command took over {timeout_s:g} s", "Raise `timeout_s`.")
+                with suppress(TimeoutExpired):
+                    process.wait(ECHO_INTERVAL_S)
+                for reader in (out_reader, err_reader):
+                    if news := _tail(reader):
+                        echo(news)
+    except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+        problem = f"cannot start the command: {error.strerror}: {error.filename}"
+        raise RunError(problem, "Check `run` and `cwd`.") from None
+    if process.returncode:
+        with (stderr if stderr.stat().st_size else stdout).open("rb") as reader:
+            raise RunError(f"the command {describe_exit(process.returncode)}", _tail(reader))
+
+
+def _tail(reader: BinaryIO) -> str:
+    """The end of what has been written since the last look."""
+    start, end = reader.tell(), reader.seek(0, os.SEEK_END)
+    reader.seek(max(start, end - TAIL_BYTES))
+    return reader.read(TAIL_BYTES).decode(errors="replace").rstrip()
