@@ -16,11 +16,10 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar
 
-from gyre_resources.core.code import SOURCE_ROOT, code_version
+from gyre_resources.core.code import SOURCE_ROOT, code_version, installed_version
 from gyre_resources.core.files import digest_json, write_json
 from gyre_resources.engine.git import gyre_version, revision
 
@@ -118,6 +117,7 @@ def write_record(
     peers: Mapping[str, str] | None = None,
     device: str = "cpu",
     smoke: bool = False,
+    folder: Path = RECORDS,
 ) -> None:
     """Print the results, and keep them with all that is needed to judge them."""
     print(json.dumps(results, indent=1))
@@ -133,12 +133,12 @@ def write_record(
         "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "duration_s": time.monotonic() - STARTED_S,
         "machine": _machine(),
-        "versions": {library: metadata.version(library) for library in LIBRARIES}
+        "versions": {name: version for name in LIBRARIES if (version := installed_version(name))}
         | {**(peers or {})},
         "results": results,
     }
     if not smoke:
-        write_json(RECORDS / f"{name}.json", record)
+        write_json(folder / f"{name}.json", record)
 
 
 def _machine() -> dict[str, Any]:

@@ -17,10 +17,11 @@ def shared_data():
     return folder.resolve()
 
 
-@pytest.fixture(autouse=True)
-def _no_settings_from_the_shell(monkeypatch):
-    for name in processes.SETTINGS:
-        monkeypatch.delenv(name, raising=False)
+def pytest_configure():
+    """No setting comes from the shell."""
+    for name in list(filter(processes.is_setting, os.environ)):
+        del os.environ[name]
+    os.environ.update(processes.DEFAULTS)
 
 
 @pytest.fixture(scope="session")

@@ -10,13 +10,18 @@ import time
 import urllib.request
 from contextlib import contextmanager, suppress
 
-SETTINGS = ("DAGSTER_HOME", "GYRE_DEVICE", "GYRE_NOW", "GYRE_OFFLINE", "GYRE_PROJECT", "GYRE_VAR")
+# No test polls a service unless it asks to, and names one of its own.
+DEFAULTS = {"GYRE_OFFLINE": "1"}
 PATIENCE_S = 420
 
 
+def is_setting(name):
+    return name == "DAGSTER_HOME" or (name.startswith("GYRE_") and name != "GYRE_TEST_DATA")
+
+
 def environment(extra=None):
-    inherited = {name: value for name, value in os.environ.items() if name not in SETTINGS}
-    return inherited | {name: str(value) for name, value in (extra or {}).items()}
+    inherited = {name: value for name, value in os.environ.items() if not is_setting(name)}
+    return inherited | DEFAULTS | {name: str(value) for name, value in (extra or {}).items()}
 
 
 def run_gyre(*arguments, cwd=None, env=None):

@@ -73,12 +73,12 @@ class Graph:
             order = TopologicalSorter({name: step.parents for name, step in steps.items()})
             self.steps |= {name: steps[name] for name in order.static_order() if name in steps}
 
-    def upstream_of(self, names: Iterable[str]) -> set[str]:
-        """These steps, and all that they need."""
+    def upstream_of(self, names: Iterable[str], *, needed_only: bool = False) -> set[str]:
+        """These steps, and all that go before them."""
         found = set(names)
         for step in reversed(self.steps.values()):
             if step.name in found:
-                found.update(step.upstream.values())
+                found.update(step.upstream.values() if needed_only else step.parents)
         return found
 
     def downstream_of(self, names: Iterable[str]) -> set[str]:
@@ -90,7 +90,7 @@ class Graph:
         return found
 
     def select(self, patterns: Iterable[str]) -> "Graph":
-        """The steps that the patterns match, and all that those need.
+        """The steps that the patterns match, and all that go before those.
 
         A pattern is a key or any run of its parts, with `*` for anything. A `+` after it takes in
         what is downstream.

@@ -26,11 +26,12 @@ class Run:
         gate, so each is looked up by its present key and run if it is not there.
         """
         attempts, step = self.executor.attempts, self.graph.steps[name]
-        waiting = any(parent not in attempts for parent in step.upstream.values())
-        needed = self.graph.upstream_of([name]) - attempts.keys() - {name} if waiting else set()
-        order = [s for s in self.graph.steps.values() if s.name in needed] if needed else []
-        for each in (*order, step):
-            yield each, self.executor.attempt(each, force=self.force and each is step)
+        if left_out := [parent for parent in step.upstream.values() if parent not in attempts]:
+            needed = self.graph.upstream_of(left_out, needed_only=True) - attempts.keys()
+            for each in self.graph.steps.values():
+                if each.name in needed:
+                    yield each, self.executor.attempt(each)
+        yield step, self.executor.attempt(step, force=self.force)
 
 
 def run_graph(run: Run, project: Project) -> dict[str, Attempt]:

@@ -8,13 +8,14 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from gyre_kernels.core.errors import RunError
+from gyre_kernels.core.errors import InputError, RunError
 from gyre_kernels.core.expressions import parse
 from gyre_kernels.pipelines.references import as_text
 from gyre_kernels.pipelines.summary import escape, summarise, table
 from gyre_resources.core.documents import Model
 from gyre_resources.core.steps import Binding, Check, Job, Json, Outcome, Result, StageType, Verdict
-from gyre_resources.pipelines.shell import run_command
+from gyre_resources.pipelines.file import OneOrMany
+from gyre_resources.pipelines.shell import files_matching, run_command
 
 MAX_INLINE_BYTES = 100_000
 
@@ -28,6 +29,11 @@ class ShellOptions(Model):
     cwd: Path | None = Field(None, description="Relative to this file; else the working directory.")
     env: dict[str, Text] = Field({}, description="Further environment variables.")
     timeout_s: float | None = Field(None, gt=0)
+    reads: Annotated[list[Text] | None, OneOrMany] = Field(
+        None,
+        description="A promise that it reads only these files, folders or patterns, which are "
+        "relative to this file. Without it, any change in the git work tree runs it again.",
+    )
 
 
 class AssertOptions(Model):
@@ -42,18 +48,25 @@ class ReportOptions(Model):
 
 def bind_shell(options: ShellOptions, folder: Path) -> Binding:
     cwd = (folder / options.cwd.expanduser()).resolve() if options.cwd else Path.cwd()
-    return Binding(options.model_copy(update={"cwd": cwd}), work_tree=cwd)
+    options = options.model_copy(update={"cwd": cwd})
+    if options.reads is None:
+        return Binding(options, work_tree=cwd)
+    return Binding(options, files_matching(options.reads, folder))
 
 
 def run_shell(options: ShellOptions, job: Job) -> Outcome:
     assert options.cwd
-    stdout = job.folder / "stdout.txt"
+    stdout, out = job.folder / "stdout.txt", job.folder / "out"
+    out.mkdir()
+    # It may be an earlier stage that makes these, so they are not missed before now.
+    if absent := [name for name, path in job.files.items() if not path.exists()]:
+        raise InputError(f"`reads` names '{absent[0]}', which matches no file", "Check the path.")
     # What goes to stderr is commentary, such as timings, and no part of the result.
     with tempfile.NamedTemporaryFile(dir=job.folder.parent) as stderr:
         run_command(
             options.run,
             cwd=options.cwd,
-            env=options.env,
+            env={**options.env, "GYRE_OUT": str(out)},
             stdout=stdout,
             stderr=Path(stderr.name),
             timeout_s=options.timeout_s,
@@ -68,7 +81,8 @@ def run_shell(options: ShellOptions, job: Job) -> Outcome:
 
 
 def present_shell(result: Result) -> Json:
-    return {**result.outcome.outputs, "stdout_file": str(result.folder / "stdout.txt")}
+    paths = {"stdout_file": result.folder / "stdout.txt", "out": result.folder / "out"}
+    return result.outcome.outputs | {name: str(path) for name, path in paths.items()}
 
 
 def bind_assert(options: AssertOptions, folder: Path) -> Binding:
@@ -115,7 +129,7 @@ STAGES = {
         f"{__name__}:run_shell",
         ("pipelines",),
         present=present_shell,
-        outline=lambda *_: dict.fromkeys(("exit_code", "stdout", "json", "stdout_file")),
+        outline=lambda *_: dict.fromkeys(("exit_code", "stdout", "json", "stdout_file", "out")),
     ),
     "assert": StageType(
         AssertOptions,

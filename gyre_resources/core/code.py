@@ -30,7 +30,7 @@ def code_manifest(
     subjects: Iterable[str], digest: Callable[[Path], str] = digest_file
 ) -> dict[str, str]:
     """What a code version covers: each source file's digest and each library's version."""
-    reached = _reach(subjects)
+    reached = reach(subjects)
     libraries = {name for subject in reached for name in LIBRARIES.get(subject, ())}
     return {
         "python": ".".join(platform.python_version_tuple()[:2]),
@@ -41,7 +41,7 @@ def code_manifest(
 
 def source_files(subjects: Iterable[str]) -> list[Path]:
     """Modules and data files alike."""
-    reached = _reach(subjects)
+    reached = reach(subjects)
     files = [SOURCE_ROOT / package / "__init__.py" for package in STEP_PACKAGES]
     for package in STEP_PACKAGES:
         for subject in reached:
@@ -66,8 +66,8 @@ def installed_version(distribution: str) -> str | None:
         return None
 
 
-def _reach(subjects: Iterable[str]) -> list[str]:
+def reach(subjects: Iterable[str]) -> list[str]:
     reached = {"core"}
     for subject in subjects:
-        reached |= {subject, *_reach(IMPORTS.get(subject, ()))}
+        reached |= {subject, *reach(IMPORTS.get(subject, ()))}
     return sorted(reached)

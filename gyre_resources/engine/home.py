@@ -64,8 +64,9 @@ class DagsterHome:
 
     def note_seen(self, step_name: str, result: Result, prefix: tuple[str, ...]) -> None:
         marker = self._marker(step_name, prefix)
-        marker.parent.mkdir(exist_ok=True)
-        marker.write_bytes(_versions(result))
+        with suppress(OSError):  # then Dagster is only told again
+            marker.parent.mkdir(exist_ok=True)
+            marker.write_bytes(_versions(result))
 
     def _marker(self, step_name: str, prefix: tuple[str, ...]) -> Path:
         return self.folder / "gyre" / digest_json([prefix, step_name])

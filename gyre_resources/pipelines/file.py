@@ -19,13 +19,16 @@ MAX_STAGES = 20_000
 FORMS = "Write ${params.NAME} or ${stages.ID.outputs.NAME}."
 
 Id = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
+OneOrMany = BeforeValidator(lambda items: [items] if isinstance(items, str | int) else items)
 
 
 class Stage(Model):
     id: Id = Field(description="The stage's name, unique in its pipeline.")
     uses: str = Field(description="What the stage does.")
     options: dict[str, Any] = Field({}, alias="with", description="The options of its type.")
-    needs: list[Id] = Field([], description="Stages to wait for, beside those it refers to.")
+    needs: Annotated[list[Id], OneOrMany] = Field(
+        [], description="Stages to wait for, beside those it refers to."
+    )
     cache: bool = Field(True, description="With false, the stage runs every time.")
     description: str = Field("", description="Shown on the stage's asset.")
 
@@ -37,11 +40,6 @@ class Stage(Model):
                 f"'{name:.40}' cannot be an id\nUse up to 100 letters, digits, _ and -."
             )
         return name
-
-    @field_validator("needs", mode="before")
-    @classmethod
-    def _one_or_many(cls, needs: Any) -> Any:
-        return [needs] if isinstance(needs, str | int) else needs
 
 
 class PipelineFile(Model):

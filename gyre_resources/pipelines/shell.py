@@ -1,9 +1,10 @@
-"""Running a shell stage's command."""
+"""A shell stage's command, and the files that it says it reads."""
 
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from glob import escape, glob
 from pathlib import Path
 from subprocess import TimeoutExpired
 from typing import BinaryIO
@@ -13,6 +14,21 @@ from gyre_resources.core.processes import describe_exit, tethered
 
 ECHO_INTERVAL_S = 0.2
 TAIL_BYTES = 2_000
+
+
+def files_matching(patterns: Sequence[str], folder: Path) -> dict[str, Path]:
+    """By name as seen from `folder`. A pattern that matches nothing stands for itself."""
+    files = {}
+    for pattern in map(os.path.expanduser, patterns):
+        matches = [] if (folder / pattern).exists() else _glob(pattern, folder)
+        for match in matches or [pattern]:
+            names = _glob(f"{escape(match)}/**", folder) if (folder / match).is_dir() else [match]
+            files |= {name: folder / name for name in names if not (folder / name).is_dir()}
+    return files
+
+
+def _glob(pattern: str, folder: Path) -> list[str]:
+    return glob(pattern, root_dir=folder, recursive=True, include_hidden=True)  # noqa: PTH207
 
 
 def run_command(
