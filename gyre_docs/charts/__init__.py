@@ -1,0 +1,1 @@
+"""Pictures of results, for the UI, `.plot()` and the site alike."""
