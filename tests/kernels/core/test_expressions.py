@@ -19,7 +19,7 @@ from gyre_kernels.core.expressions import parse
         ("x − 1", 2),
         ("7 % x", 1),
         ("min(x, 5, 4) + max(x, 1) + abs(-x)", 9),
-        ("where(x > 5, 1/0, 2)", 2),
+        ("where(x > 5, 1/(x - 3), 2)", 2),
         ("1 if 2 < x <= 3 else 0", 1),
         ("x > 1 and not x > 4", True),
         ("x > 4 or false", False),
