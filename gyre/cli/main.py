@@ -17,6 +17,8 @@ from gyre_kernels.core.errors import GyreError, RunError
 COMMAND_MODULES = (
     "runs",
     "engine",
+    "flow",
+    "inspect",
     "forecast",
 )
 

@@ -16,12 +16,16 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
+from pathlib import Path
 from typing import Any, Literal, ParamSpec
 
 import matplotlib
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from gyre_kernels.core.errors import InputError
+from gyre_resources.core.files import atomic_path
 
 Theme = Literal["light", "dark"]
 Arguments = ParamSpec("Arguments")
@@ -107,6 +111,15 @@ def panels(
     figure = new_figure(0.3 + rows * height_in)
     across = -(-count // rows)
     return figure, [figure.add_subplot(rows, across, k + 1, **options) for k in range(count)]
+
+
+def save(figure: Figure, path: Path) -> None:
+    """In the format that the file's name ends with."""
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in ("png", "svg", "pdf"):
+        raise InputError("cannot tell the format", "End it with .png, .svg or .pdf.", str(path))
+    with atomic_path(path) as draft:
+        figure.savefig(draft, format=kind, dpi=150)
 
 
 def plain(text: str) -> str:

@@ -17,9 +17,9 @@ from gyre_kernels.fem.meshing.draft import Draft, draft_from_elements
 from gyre_kernels.fem.meshing.elements import Element
 from gyre_resources.core.documents import display_path
 from gyre_resources.core.processes import tethered
-from gyre_resources.fem.mesh_section import is_script
 from gyre_resources.fem.msh import Batch, Msh, parse_msh
 from gyre_resources.fem.places import located
+from gyre_resources.fem.scripts import is_script
 
 MAX_BYTES = 2 * 1024**3
 RUN_GMSH = "import sys, gmsh; gmsh.initialize(sys.argv, readConfigFiles=False, run=True)"

@@ -1,7 +1,6 @@
 """The `mesh` section of a case file."""
 
 import re
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -22,11 +21,6 @@ def the_one_of(model: Model, *keys: str) -> str:
         problem = f"{' and '.join(given)} exclude each other" if given else "a key is missing"
         raise ValueError(f"{problem}\nGive exactly one of: {', '.join(keys)}.")
     return given[0]
-
-
-def is_script(path: Path) -> bool:
-    """A Gmsh script is code: it can run programs, and read any file."""
-    return path.suffix.lower() == ".geo"
 
 
 class NacaSection(Model):

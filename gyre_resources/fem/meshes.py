@@ -9,7 +9,7 @@ import numpy as np
 
 from gyre_kernels.fem.mesh import Indices
 from gyre_kernels.fem.meshing import curving, naming, paths, shapes
-from gyre_kernels.fem.meshing.blocks import draft_from_blocks
+from gyre_kernels.fem.meshing.blocks import cell_count, draft_from_blocks, require_cells
 from gyre_kernels.fem.meshing.draft import Draft, Parameters
 from gyre_kernels.fem.meshing.motion import Motion, moved
 from gyre_kernels.fem.meshing.topology import ends
@@ -26,13 +26,18 @@ class MeshBuilder:
     section: MeshSection
     formulas: Formulas
     files: Mapping[str, Path]
-    nominal: Parameters  # at which the topology is settled
+    admit: Callable[[int], None] = require_cells  # may refuse the number of cells
     uses: set[str] = field(default_factory=set)  # filled in as it builds
+
+    @property
+    def nominal(self) -> Parameters:
+        """The values at which the topology is settled."""
+        return self.formulas.parameters
 
     def build(self) -> Draft:
         section = self.section
         with self._at(section.source):
-            draft = read_mesh(self.files["mesh"]) if section.file is not None else self._shape()
+            draft = self._shape() if section.file is None else self._file()
         draft = self._named(draft)
         if section.curves:
             arcs = [arc for item in section.curves.items() for arc in self._arcs(draft, *item)]
@@ -58,6 +63,11 @@ class MeshBuilder:
 
         return function, bool(names)
 
+    def _file(self) -> Draft:
+        draft = read_mesh(self.files["mesh"])
+        self.admit(len(draft.cells))
+        return draft
+
     def _shape(self) -> Draft:
         name = self.section.source
         written = getattr(self.section, name).model_dump(exclude_none=True, exclude={"file"})
@@ -77,6 +87,7 @@ class MeshBuilder:
         }
         shape, _ = self._function(makers[name], written, name)
         drawn = shape(self.nominal)
+        self.admit(cell_count(drawn.blocks(drawn), self.section.refine))
         return draft_from_blocks(
             lambda p: shape(p).blocks(drawn), self.nominal, self.section.refine
         )

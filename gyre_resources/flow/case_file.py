@@ -22,6 +22,7 @@ QUANTITIES = {  # each with the key that goes with it
 }
 
 Degree = Annotated[int, Field(ge=MIN_DEGREE, le=MAX_DEGREE)]
+Tolerance = Annotated[float, Field(gt=0, lt=1)]
 FieldName = Literal["u", "v", "p", "T"]
 Flow = Literal["no_slip", "slip", "outflow"]
 
@@ -104,6 +105,9 @@ class Line(Model):
 
 class Solver(Model):
     tolerance: Annotated[float, Field(ge=1e-14, le=1e-3)] = 1e-10
+    gradients: bool = False
+    estimate: bool = False
+    adapt: Tolerance | None = None
 
 
 def _usable(name: str) -> str:
@@ -114,6 +118,7 @@ def _usable(name: str) -> str:
 
 
 class CaseFile(Model):
+    description: str = ""
     mesh: MeshSection
     degree: Degree = 6
     parameters: dict[Annotated[str, AfterValidator(_usable)], Value] = Field(default_factory=dict)
@@ -121,4 +126,5 @@ class CaseFile(Model):
     boundaries: dict[str, Annotated[Condition, BeforeValidator(_in_full, Flow | Condition)]]
     outputs: dict[str, Output] = Field(default_factory=dict)
     lines: dict[str, Line] = Field(default_factory=dict)
+    stream_function: bool = False
     solver: Solver = Field(default_factory=Solver)

@@ -1,14 +1,15 @@
 """From a case as written to the case that the solver takes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gyre_kernels.fem.mesh import Mesh
 from gyre_kernels.fem.meshing import naming
+from gyre_kernels.fem.meshing.blocks import require_cells
 from gyre_kernels.fem.meshing.draft import Draft
 from gyre_kernels.fem.meshing.geometry import Geometry
 from gyre_kernels.flow import case as kernel
@@ -17,12 +18,13 @@ from gyre_resources.fem.formulas import COORDINATES, Formulas
 from gyre_resources.fem.meshes import MeshBuilder
 from gyre_resources.fem.places import located
 from gyre_resources.flow.case_file import CaseFile, Condition, Output
+from gyre_resources.flow.requests import CaseSource
 
 
-def case_formulas(written: CaseFile, document: Document, given: Mapping[str, float]) -> Formulas:
+def case_formulas(source: CaseSource, given: Mapping[str, float]) -> Formulas:
     """With the file's own values, but a parameter that is given no longer follows others."""
-    formulas = Formulas(document)
-    formulas.declare(written.parameters)
+    formulas = Formulas(source.document)
+    formulas.declare(source.written.parameters)
     for name in given.keys() & formulas.definitions.keys():
         formulas.parameters[name] = given[name]
         del formulas.definitions[name]
@@ -30,13 +32,16 @@ def case_formulas(written: CaseFile, document: Document, given: Mapping[str, flo
 
 
 def build_case(
-    written: CaseFile, document: Document, files: Mapping[str, Path], given: Mapping[str, float]
+    source: CaseSource, given: Mapping[str, float], admit: Callable[[int], None] = require_cells
 ) -> kernel.Case:
-    """The topology follows the file's parameters, and holds for the `given` ones and any others."""
-    formulas = case_formulas(written, document, given)
+    """The topology follows the file's parameters, and holds for the `given` ones and any others.
+
+    `admit` is told the number of cells as early as it is known, and may refuse it.
+    """
+    written, document, formulas = source.written, source.document, case_formulas(source, given)
     _require_heat_where_used(written, document)
     physics = _physics(written, formulas)
-    builder = MeshBuilder(written.mesh, formulas, files, formulas.parameters)
+    builder = MeshBuilder(written.mesh, formulas, source.files, admit)
     draft = builder.build()
     boundary = _Boundary.of(written, document, draft)
     sides = {name: patch.sides for name, patch in boundary.patches.items()}
@@ -54,6 +59,25 @@ def build_case(
     outputs = _outputs(written, formulas, boundary)
     tolerance = written.solver.tolerance
     return kernel.Case(mesh, written.degree, physics, conditions, parameters, outputs, tolerance)
+
+
+def build_draft(source: CaseSource) -> tuple[Draft, kernel.Parameters]:
+    """The case's mesh alone, and the parameters that it is drawn at."""
+    builder = MeshBuilder(source.written.mesh, case_formulas(source, {}), source.files)
+    return builder.build(), builder.nominal
+
+
+def build_lines(
+    source: CaseSource, given: Mapping[str, float]
+) -> Callable[[kernel.Parameters], dict[str, NDArray[np.float64]]]:
+    """From the parameters to each line's (point, x or y)."""
+    lines = source.written.lines
+    written = {name: {"start": line.start, "end": line.end} for name, line in lines.items()}
+    ends, _ = case_formulas(source, given).tree(written, "lines")
+    return lambda parameters: {
+        name: np.linspace(at["start"], at["end"], lines[name].points)
+        for name, at in ends(parameters).items()
+    }
 
 
 def with_parameters(case: kernel.Case, values: Mapping[str, float]) -> kernel.Case:

@@ -69,6 +69,10 @@ def backwards(edges: Floats) -> Floats:
     return 1 - edges[::-1]
 
 
+def cell_count(blocks: Sequence[Block], refine: int) -> int:
+    return refine**2 * sum((len(block.along) - 1) * (len(block.across) - 1) for block in blocks)
+
+
 def require_cells(count: int) -> None:
     if count > MAX_CELLS:
         problem = f"the mesh would have {count:,} cells, and the limit is {MAX_CELLS:,}"
@@ -79,9 +83,7 @@ def draft_from_blocks(
     blocks: Callable[[Parameters], Sequence[Block]], nominal: Parameters, refine: int = 1
 ) -> Draft:
     """Blocks are joined where their vertices coincide at the nominal parameters."""
-    require_cells(
-        refine**2 * sum((len(b.along) - 1) * (len(b.across) - 1) for b in blocks(nominal))
-    )
+    require_cells(cell_count(blocks(nominal), refine))
 
     def refined(parameters: Parameters) -> list[Block]:
         return [
