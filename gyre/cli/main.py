@@ -20,6 +20,7 @@ COMMAND_MODULES = (
     "flow",
     "inspect",
     "forecast",
+    "releases",
 )
 
 app = typer.Typer(
