@@ -1,5 +1,6 @@
 """Error estimates by the adjoint-weighted residual, and the degree that they call for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -45,14 +46,15 @@ def adapt(
     xp: Namespace = np,
     start: Solution | Flow | None = None,
     progress: Progress = silent,
+    degrees: Sequence[int] = DEGREES,
 ) -> tuple[Solution, dict[str, Estimate]]:
     """The solution of lowest degree whose outputs all meet a relative tolerance."""
-    for degree in DEGREES:
+    for degree in degrees:
         try:
             start = solution = solve(replace(case, degree=degree), xp, start, progress)
             estimates = estimate(solution)
         except RunError:
-            if degree == DEGREES[-1]:
+            if degree == degrees[-1]:
                 raise
             continue
         excess = {

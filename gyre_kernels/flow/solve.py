@@ -74,7 +74,7 @@ def solve(
     """A start may have any degree. One that has other cells, or does not converge, is dropped."""
     with solver_settings():
         problem = Problem(xp, case, like=start.problem if isinstance(start, Solution) else None)
-        return solve_problem(problem, _guess(problem, start), progress)
+        return solve_problem(problem, guess_from(start, problem), progress)
 
 
 def solve_problem(problem: Problem, guess: Array | None, progress: Progress) -> Solution:
@@ -98,7 +98,7 @@ def solve_problem(problem: Problem, guess: Array | None, progress: Progress) -> 
     return Solution(problem, state, linear, outputs, log.iterations)
 
 
-def _guess(problem: Problem, start: Solution | Flow | None) -> Array | None:
+def guess_from(start: Solution | Flow | None, problem: Problem) -> Array | None:
     if start is None:
         return None
     if isinstance(start, Solution):

@@ -11,13 +11,17 @@ from gyre_kernels.fem.arrays import Array, Namespace, solver_settings
 from gyre_kernels.fem.basis import lagrange
 from gyre_kernels.flow.case import Case, Parameters
 from gyre_kernels.flow.problem import Problem
-from gyre_kernels.flow.solve import Progress, Solution, silent, solve_problem
+from gyre_kernels.flow.solve import Flow, Progress, Solution, guess_from, silent, solve_problem
 
 _PREDICTOR_POINTS = 4
 
 
 def sweep(
-    case: Case, points: Iterable[Parameters], xp: Namespace = np, progress: Progress = silent
+    case: Case,
+    points: Iterable[Parameters],
+    xp: Namespace = np,
+    progress: Progress = silent,
+    start: Flow | None = None,
 ) -> Iterator[Solution | GyreError]:
     """A solution or a failure for each point. They share one ordering and one set of factors."""
     recent: deque[Solution] = deque(maxlen=_PREDICTOR_POINTS)
@@ -28,7 +32,9 @@ def sweep(
                 problem = Problem(xp, at_point, like=recent[0].problem if recent else None)
                 if recent and problem.space is not recent[0].problem.space:
                     recent.clear()
-                guess = _predict(recent, at_point.parameters) if recent else None
+                guess = (
+                    _predict(recent, at_point.parameters) if recent else guess_from(start, problem)
+                )
                 recent.appendleft(solve_problem(problem, guess, progress))
         except GyreError as failure:
             yield failure
