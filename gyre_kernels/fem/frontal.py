@@ -74,16 +74,19 @@ class FrontalSolver:
         """Single precision pivots within small blocks only, and double within whole fronts."""
         if dtype != self.dtype:
             self._allocate(dtype)
-        complements = self._complements(dtype)
+        count, width = self._cells.border.shape
+        complements = self.xp.empty((count, width, width), dtype)
 
         def condense(part: tuple[slice, Callable[[], Array]]) -> None:
             cells, build = part
-            self._eliminate(build(), self._cells[cells], complements[0][cells])
+            self._eliminate(build(), self._cells[cells], complements[cells])
 
         each(self.xp, condense, matrices)
-        for k, level in enumerate(self._plan):
-            batches = list(zip(level, self._levels[k + 1], strict=True))
-            each(self.xp, partial(self._merge, *complements[k : k + 2]), batches)
+        for level, factors in zip(self._plan, self._levels[1:], strict=True):
+            below, width = complements, max(1, *(fronts.border.shape[1] for fronts in level))
+            complements = self.xp.zeros((level[-1].rows.stop, width, width), dtype)
+            batches = list(zip(level, factors, strict=True))
+            each(self.xp, partial(self._merge, below, complements), batches)
 
     def solve(self, right_side: Array, transposed: bool = False) -> Array:
         xp = self.xp
@@ -123,21 +126,6 @@ class FrontalSolver:
         most = batch_entries(self.xp, _SOLVE_ENTRIES) * count // entries[0]
         self._levels = [[self._cells[cells] for cells in split(slice(0, count), most)]]
         self._levels += [[carve(f.pivots, f.border) for f in level] for level in self._plan]
-
-    def _complements(self, dtype: Any) -> list[Array]:
-        """Room for each level's Schur complements. Levels take turns in two allocations, and
-        whatever lies in the padding ends in a row and a column that are dropped."""
-        shapes = [self._cells.border.shape]
-        shapes += [
-            (level[-1].rows.stop, max(1, *(fronts.border.shape[1] for fronts in level)))
-            for level in self._plan
-        ]
-        entries = [count * width**2 for count, width in shapes]
-        rooms = [self.xp.empty(max(entries[turn::2]), dtype) for turn in (0, 1)]
-        return [
-            rooms[k % 2][: entries[k]].reshape(count, width, width)
-            for k, (count, width) in enumerate(shapes)
-        ]
 
     def _merge(self, below: Array, complements: Array, batch: tuple[Fronts, _Factors]) -> None:
         """Add the children's Schur complements into their parents' fronts, and eliminate."""
