@@ -126,3 +126,9 @@ def dagster_dev(project, env=None):
             process.send_signal(signal.SIGINT)
             with suppress(subprocess.TimeoutExpired):
                 process.wait(60)
+
+
+def is_running(pid):
+    """A zombie has ended, though nobody has yet asked how."""
+    listing = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return listing.stdout.strip()[:1] not in ("", "Z")

@@ -56,6 +56,8 @@ def _options(
 def main() -> None:
     # Being told to stop unwinds as Ctrl-C does, so that subprocesses end too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Pydantic would read the metadata of every installed package to look for its plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     sys.exit(execute(sys.argv[1:]))
 
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 from sqlalchemy.exc import DBAPIError
@@ -26,6 +27,7 @@ OVERRIDES = {
     }
 }
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+INTERRUPTS = {"DagsterExecutionInterruptedError", "KeyboardInterrupt"}
 
 
 def materialise(steps: Sequence[Step], run: Run, home: DagsterHome) -> None:
@@ -54,11 +56,14 @@ def materialise(steps: Sequence[Step], run: Run, home: DagsterHome) -> None:
         problem = f"Dagster cannot use its storage: {getattr(error, 'orig', error)}"
         remedy = "Check the free space and run again. Results so far are kept."
         raise RunError(problem, remedy, str(home.folder)) from None
+    if INTERRUPTS & {error.cls_name for error in _errors(result)}:
+        raise KeyboardInterrupt
     for step in steps:
         if attempt := executor.attempts.get(step.name) or skipped(step, executor.attempts):
             executor.attempts[step.name] = attempt
         else:
-            raise _cut_short(result)
+            unforeseen = [e.to_string() for e in _errors(result) if e.cls_name != "Failure"]
+            raise RunError("Dagster ended the run early", "\n".join(unforeseen))
 
 
 def create_storage(folder: Path) -> None:
@@ -77,7 +82,7 @@ def _close_abandoned_runs(instance: dg.DagsterInstance, tags: dict[str, str]) ->
         instance.report_run_failed(record.dagster_run, "Its process was killed.")
 
 
-def _cut_short(result: dg.ExecuteInProcessResult) -> BaseException:
-    errors = [event.step_failure_data.error for event in result.get_step_failure_events()]
-    unforeseen = [error.to_string() for error in errors if error and error.cls_name != "Failure"]
-    return RunError("Dagster ended the run early", "\n".join(unforeseen))
+def _errors(result: dg.ExecuteInProcessResult) -> list[Any]:
+    """Those of its steps, and of the run itself."""
+    errors = (getattr(event.event_specific_data, "error", None) for event in result.all_events)
+    return list(filter(None, errors))

@@ -18,7 +18,9 @@ def write_pipeline_records(
     for pipeline in graph.pipelines:
         record = pipeline_record(pipeline, graph, executor, attempts)
         if record["stages"]:
-            write_json(executor.store.var / "pipelines" / pipeline.name / "pipeline.json", record)
+            path = executor.store.var / "pipelines" / pipeline.name / "pipeline.json"
+            idle = all(line["status"] == "cached" for line in record["stages"].values())
+            write_json(path, record, durable=not idle)
 
 
 def pipeline_record(

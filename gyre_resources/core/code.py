@@ -4,10 +4,12 @@ A subject is a folder of the same name in each package. The import contracts in 
 forbid every crossing that is not declared here, which is what makes the digest complete.
 """
 
-import platform
+import os
+import re
+import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 
 from gyre_resources.core.files import digest_file, digest_json
@@ -17,7 +19,7 @@ STEP_PACKAGES = ("gyre_kernels", "gyre_resources", "gyre_assets")
 
 IMPORTS = {"flow": ("fem",), "releases": ("forecast",)}  # every subject may import core
 LIBRARIES = {
-    "fem": ("numpy", "scipy", "meshio", "gmsh", "cupy", "cupy-cuda12x", "cupy-cuda13x"),
+    "fem": ("numpy", "scipy", "gmsh", "cupy", "cupy-cuda12x", "cupy-cuda13x"),
     "forecast": ("numpy", "scipy", "polars", "tzdata"),
 }
 
@@ -33,37 +35,49 @@ def code_manifest(
     reached = reach(subjects)
     libraries = {name for subject in reached for name in LIBRARIES.get(subject, ())}
     return {
-        "python": ".".join(platform.python_version_tuple()[:2]),
+        "python": "{}.{}".format(*sys.version_info),
         **{name: version for name in sorted(libraries) if (version := installed_version(name))},
-        **{p.relative_to(SOURCE_ROOT).as_posix(): digest(p) for p in source_files(reached)},
+        **{name: digest(path) for name, path in source_files(reached).items()},
     }
 
 
-def source_files(subjects: Iterable[str]) -> list[Path]:
-    """Modules and data files alike."""
+def source_files(subjects: Iterable[str]) -> dict[str, Path]:
+    """Modules and data files alike, by their names below the source's root."""
     reached = reach(subjects)
     files = [SOURCE_ROOT / package / "__init__.py" for package in STEP_PACKAGES]
     for package in STEP_PACKAGES:
         for subject in reached:
             files += files_below(SOURCE_ROOT / package / subject)
-    return files
+    return {str(path).removeprefix(f"{SOURCE_ROOT}/"): path for path in files}
 
 
 def files_below(folder: Path) -> list[Path]:
     """A package's own files, without what Python and editors leave among them."""
-    return sorted(
-        path
-        for path in folder.rglob("[!.]*[!~]")
-        if path.parent.name != "__pycache__" and path.is_file()
-    )
+    files = []
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
+        subfolders[:] = [name for name in subfolders if name != "__pycache__"]
+        files += [f"{parent}/{name}" for name in names if name[0] != "." and name[-1] != "~"]
+    return list(map(_path, sorted(files)))
+
+
+_path = cache(Path)  # a solve can take less time than it takes to parse these again
 
 
 @cache
 def installed_version(distribution: str) -> str | None:
-    try:
-        return metadata.version(distribution)
-    except metadata.PackageNotFoundError:
-        return None
+    return _installed().get(distribution.replace("-", "_"))
+
+
+@cache
+def _installed() -> dict[str, str]:
+    """From the names of the metadata folders. `importlib.metadata` takes longer than a plan."""
+    named = re.compile(r"(\w+)-([^-]+)(-py.*)?\.(dist|egg)-info")
+    versions = {}
+    for folder in reversed(sys.path):
+        with suppress(OSError):
+            found = filter(None, map(named.fullmatch, os.listdir(folder)))  # noqa: PTH208
+            versions |= {match[1].lower(): match[2] for match in found}
+    return versions
 
 
 def reach(subjects: Iterable[str]) -> list[str]:

@@ -3,25 +3,27 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 
 @contextmanager
-def atomic_path(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
+def atomic_path(path: Path, *, overwrite: bool = True, durable: bool = True) -> Iterator[Path]:
     """A hidden file to write, which takes the name `path` once it is safely on disk.
 
-    Without `overwrite` the first writer wins, and the others get FileExistsError.
+    Without `overwrite` the first writer wins, and the others get FileExistsError. Without
+    `durable` it is spared the wait for the disk, and a power cut may damage it.
     """
-    make_folder(path.parent)
+    flush: Callable[[Path], None] = sync if durable else lambda path: None
+    make_folder(path.parent, flush)
     draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         yield draft
-        sync(draft)
+        flush(draft)
         (os.replace if overwrite else os.link)(draft, path)
-        sync(path.parent)
+        flush(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -31,16 +33,9 @@ def write_atomic(path: Path, content: bytes | str, *, overwrite: bool = True) ->
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def write_json(path: Path, value: Any, *, overwrite: bool = True) -> None:
-    write_atomic(path, json.dumps(value, indent=1) + "\n", overwrite=overwrite)
-
-
-def make_folder(folder: Path) -> None:
-    """Create a folder and its parents so that they outlast a power cut."""
-    if not folder.is_dir():
-        make_folder(folder.parent)
-        folder.mkdir(exist_ok=True)
-        sync(folder.parent)
+def write_json(path: Path, value: Any, *, overwrite: bool = True, durable: bool = True) -> None:
+    with atomic_path(path, overwrite=overwrite, durable=durable) as draft:
+        draft.write_bytes(json.dumps(value, indent=1).encode() + b"\n")
 
 
 def sync(path: Path) -> None:
@@ -50,6 +45,14 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def make_folder(folder: Path, flush: Callable[[Path], None] = sync) -> None:
+    """Create a folder and its parents so that they outlast a power cut."""
+    if not folder.is_dir():
+        make_folder(folder.parent, flush)
+        folder.mkdir(exist_ok=True)
+        flush(folder.parent)
 
 
 def digest_json(value: Any) -> str:

@@ -3,6 +3,7 @@
 import json
 import time
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from gyre_resources.core.files import digest_file, write_json
@@ -28,15 +29,19 @@ class Digests:
             self._known = {p: (s, digest) for p, s, digest in json.loads(memo.read_bytes())}
 
     def of(self, path: Path) -> str:
+        return self.with_signature(path)[0]
+
+    def with_signature(self, path: Path) -> tuple[str, list[int]]:
         now_ns, before = time.time_ns(), signature(path)
+        if now_ns - before[-1] <= SETTLING_NS:
+            return digest_file(path), before
         seen, digest = self._known.get(str(path), (None, ""))
         if seen != before:
-            digest = digest_file(path)
-            if now_ns - before[-1] > SETTLING_NS:
+            digest = _settled_digest(path, *before)
+            if before[0] >= WORTH_SAVING_BYTES:
                 self._known.pop(str(path), None)
-                self._known[str(path)] = before, digest
-                self._unsaved |= before[0] >= WORTH_SAVING_BYTES
-        return digest
+                self._known[str(path)], self._unsaved = (before, digest), True
+        return digest, before
 
     def of_folder(self, folder: Path) -> dict[str, str]:
         files = (path for path in sorted(folder.rglob("*")) if path.is_file())
@@ -45,6 +50,12 @@ class Digests:
     def save(self) -> None:
         """Spare later runs the reading of large files, if the disk allows."""
         if self._unsaved:
-            rows = [(p, s, d) for p, (s, d) in self._known.items() if s[0] >= WORTH_SAVING_BYTES]
+            rows = [(path, *known) for path, known in self._known.items()]
             with suppress(OSError):
-                write_json(self._memo, rows[-MOST_SAVED:])
+                write_json(self._memo, rows[-MOST_SAVED:], durable=False)
+
+
+@lru_cache(maxsize=100_000)
+def _settled_digest(path: Path, *signature: int) -> str:
+    """Shared by all the runs in a process, such as the solves of an optimiser."""
+    return digest_file(path)

@@ -22,7 +22,7 @@ from gyre_resources.core.steps import Clock, Job, Json, Result, Step
 from gyre_resources.engine.explain import why_it_runs
 from gyre_resources.engine.git import gyre_version
 from gyre_resources.engine.isolation import Progress, call_here, call_isolated
-from gyre_resources.engine.keys import Recipe, Snapshot
+from gyre_resources.engine.keys import Reading, Recipe, Snapshot
 from gyre_resources.engine.locks import locked
 from gyre_resources.engine.solver import Solver
 from gyre_resources.engine.store import Store
@@ -131,11 +131,11 @@ class Executor:
                 status, result.key, slot, result, duration_s=duration_s
             )
 
-    def stamp(self) -> Json:
+    def stamp(self, code: Reading | None = None) -> Json:
         """What every record says of its making."""
         return {
             "gyre_version": gyre_version(),
-            "revision": self.snapshot.revision,
+            "revision": self.snapshot.revision_of(code) if code else self.snapshot.revision,
             "created_at": self.clock.now.isoformat(),
             "clock_overridden": self.clock.overridden,
         }
@@ -198,7 +198,7 @@ class Executor:
             "step": recipe.step.name,
             "key": recipe.key,
             "status": "succeeded",
-            **self.stamp(),
+            **self.stamp(recipe.code),
             "code_changed": False,
             **_plain(recipe.ingredients),
         }

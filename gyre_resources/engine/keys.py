@@ -12,10 +12,11 @@ from gyre_resources.core.documents import display_path
 from gyre_resources.core.files import digest_json
 from gyre_resources.core.steps import Binding, Device, Json, Result, Step
 from gyre_resources.engine import git
-from gyre_resources.engine.digests import signature
 from gyre_resources.engine.store import Store
 
 ABSENT = "absent"
+
+_revisions: dict[str, str] = {}  # by code version
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,12 @@ class Snapshot:
     def revision(self) -> str:
         return git.revision(digest=self._store.digests.of)
 
+    def revision_of(self, code: Reading) -> str:
+        """The revision at which this process first met this code: git is slow to ask."""
+        if code.digest not in _revisions:
+            _revisions[code.digest] = self.revision
+        return _revisions[code.digest]
+
     def code(self, subjects: tuple[str, ...]) -> Reading:
         if subjects not in self._code:
             reader = _Reader(self._store)
@@ -125,16 +132,16 @@ class _Reader:
 
     def digest(self, path: Path) -> str:
         try:
-            if path.is_dir():
-                files = sorted(file for file in path.rglob("[!.]*") if file.is_file())
-                return digest_json({str(f.relative_to(path)): self.digest(f) for f in files})
-            self._signatures[path] = signature(path)
-            return self._digests.of(path)
+            digest, self._signatures[path] = self._digests.with_signature(path)
+        except IsADirectoryError:
+            files = sorted(file for file in path.rglob("[!.]*") if file.is_file())
+            return digest_json({str(f.relative_to(path)): self.digest(f) for f in files})
         except FileNotFoundError:
             return ABSENT
         except OSError as error:
             problem = f"cannot read: {error.strerror}"
             raise InputError(problem, "Check its permissions.", display_path(path)) from None
+        return digest
 
     def reading(self, manifest: dict[str, str]) -> Reading:
         return Reading(manifest, self._signatures)

@@ -5,9 +5,9 @@
     latest/DIGEST.json       the record that a step, by name, last made or reused
     manifests/DIGEST.json    the files behind a code version or a work tree's digest
 
-Files are synced and moved into place first, and the atomic write of `stage.json` commits them.
-A reader checks the record and its files against their digests, so whatever a crash or a careless
-hand leaves behind is a miss and never a wrong result.
+Files are moved into place first, and the atomic write of `stage.json` commits them. A reader
+checks the record and its files against their digests, so whatever a power cut or a careless hand
+leaves behind is a miss and never a wrong result. That is why a write seldom waits for the disk.
 """
 
 import json
@@ -19,7 +19,7 @@ from pathlib import Path
 
 from gyre_resources.core.files import digest_json, make_folder, sync, write_atomic, write_json
 from gyre_resources.core.steps import Json, Outcome, Result, Verdict
-from gyre_resources.engine.digests import Digests
+from gyre_resources.engine.digests import WORTH_SAVING_BYTES, Digests
 from gyre_resources.engine.locks import locked
 
 FORMAT_VERSION = 1
@@ -77,12 +77,12 @@ class Store:
         folder = self.folder(files)
         with locked(self.lock_path(folder.name)):
             if not self._holds(files):
-                for path in (*scratch.rglob("*"), scratch):
-                    sync(path)
+                for name in files:  # the digests of large files are remembered, not checked again
+                    if (scratch / name).stat().st_size >= WORTH_SAVING_BYTES:
+                        sync(scratch / name)
                 make_folder(folder.parent)
                 shutil.rmtree(folder, ignore_errors=True)
                 scratch.rename(folder)
-                sync(folder.parent)
         return files
 
     def folder(self, files: dict[str, str]) -> Path:
@@ -93,7 +93,8 @@ class Store:
 
     def write(self, slot: str, record: Json) -> None:
         sealed = {"format_version": FORMAT_VERSION, **record}
-        write_json(self.record_path(slot), {**sealed, "checksum": digest_json(sealed)})
+        sealed["checksum"] = digest_json(sealed)
+        write_json(self.record_path(slot), sealed, durable=False)
 
     def read(self, slot: str) -> Json | None:
         """None for a record that is absent, damaged or in a later format."""
@@ -113,7 +114,7 @@ class Store:
         view = {"format_version": FORMAT_VERSION, **record["stamps"], **record["outputs"]}
         view |= provenance_of(record) | {"checks": view.get("checks", record["checks"])}
         if digest_json(read_json(path)) != digest_json(view):
-            write_json(path, view)
+            write_json(path, view, durable=False)
 
     def result(self, record: Json, *, cache_hit: bool) -> Result:
         checks = {name: Verdict(**verdict) for name, verdict in record["checks"].items()}
@@ -131,14 +132,14 @@ class Store:
 
     def point(self, step_name: str, slot: str) -> None:
         if self.latest(step_name) != slot:
-            write_json(self._pointer(step_name), {"step": step_name, "slot": slot})
+            write_json(self._pointer(step_name), {"step": step_name, "slot": slot}, durable=False)
 
     def manifest(self, digest: str | None) -> Json:
         return read_json(self.root / "manifests" / f"{digest}.json")
 
     def keep_manifest(self, digest: str, manifest: dict[str, str]) -> None:
         if not (path := self.root / "manifests" / f"{digest}.json").exists():
-            write_json(path, manifest)
+            write_json(path, manifest, durable=False)
 
     def _pointer(self, step_name: str) -> Path:
         return self.root / "latest" / f"{digest_json(step_name)}.json"
