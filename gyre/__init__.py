@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from gyre.flow import order_study as order_study
     from gyre.flow import solve as solve
     from gyre.flow import sweep as sweep
+    from gyre.wind import terrain as terrain
+    from gyre.verification import verify as verify
     from gyre_kernels.core.errors import GyreError as GyreError
     from gyre_kernels.core.errors import InputError as InputError
     from gyre_kernels.core.errors import RunError as RunError
@@ -15,6 +17,8 @@ _HOMES = {
     "solve": "gyre.flow",
     "sweep": "gyre.flow",
     "order_study": "gyre.flow",
+    "terrain": "gyre.wind",
+    "verify": "gyre.verification",
     "GyreError": "gyre_kernels.core.errors",
     "InputError": "gyre_kernels.core.errors",
     "RunError": "gyre_kernels.core.errors",

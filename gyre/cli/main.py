@@ -18,6 +18,8 @@ COMMAND_MODULES = (
     "runs",
     "engine",
     "flow",
+    "terrain",
+    "verify",
     "inspect",
     "forecast",
     "releases",

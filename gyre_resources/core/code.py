@@ -17,9 +17,14 @@ from gyre_resources.core.files import digest_file, digest_json
 SOURCE_ROOT = Path(__file__).resolve().parents[2]
 STEP_PACKAGES = ("gyre_kernels", "gyre_resources", "gyre_assets")
 
-IMPORTS = {"flow": ("fem",), "releases": ("forecast",)}  # every subject may import core
+IMPORTS = {  # every subject may import core
+    "flow": ("fem",),
+    "terrain": ("fem",),
+    "releases": ("forecast",),
+}
 LIBRARIES = {
     "fem": ("numpy", "scipy", "gmsh", "cupy", "cupy-cuda12x", "cupy-cuda13x"),
+    "terrain": ("rasterio",),
     "forecast": ("numpy", "scipy", "polars", "tzdata"),
 }
 

@@ -1,0 +1,1 @@
+"""Elevation models, lists of points, maps, and a site's terrain."""
