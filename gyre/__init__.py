@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from gyre.flow import sweep as sweep
     from gyre.wind import terrain as terrain
     from gyre.verification import verify as verify
+    from gyre.forecasts import predict as predict
     from gyre_kernels.core.errors import GyreError as GyreError
     from gyre_kernels.core.errors import InputError as InputError
     from gyre_kernels.core.errors import RunError as RunError
@@ -19,6 +20,7 @@ _HOMES = {
     "order_study": "gyre.flow",
     "terrain": "gyre.wind",
     "verify": "gyre.verification",
+    "predict": "gyre.forecasts",
     "GyreError": "gyre_kernels.core.errors",
     "InputError": "gyre_kernels.core.errors",
     "RunError": "gyre_kernels.core.errors",

@@ -51,14 +51,10 @@ class FlowResult:
 
     def plot(self, path: Location | None = None, theme: "Theme" = "light") -> "Figure":
         """The chart that Dagster's UI shows. With a path it is saved too, as PNG, SVG or PDF."""
-        from gyre_docs.charts.style import save, themed
+        from gyre_docs.charts.style import drawn
 
-        with themed(theme):
-            draw = resolve_name(STAGES[self.kind].plot or "")
-            figure: Figure = draw(self._stored.outcome, self._stored.folder)
-        if path:
-            save(figure, Path(path))
-        return figure
+        draw = resolve_name(STAGES[self.kind].plot or "")
+        return drawn(lambda: draw(self._stored.outcome, self._stored.folder), theme, path)
 
     def sample(self, points: "ArrayLike") -> "dict[str, NDArray[Any]]":
         """u, v, p (and T, psi) at points given as (…, x or y), with NaN outside the fluid.

@@ -28,6 +28,7 @@ BUILDERS = {  # (path, Project) -> list[Step], in any order
 STAGE_TYPES = [  # dict[str, StageType]
     "gyre_assets.pipelines.stages:STAGES",
     "gyre_assets.flow.stages:STAGES",
+    "gyre_assets.verification.stages:STAGES",
     "gyre_resources.terrain.options:STAGES",
 ]
 SITE_AUTOMATION = [  # (path, Project, key prefix) -> Definitions

@@ -34,7 +34,7 @@ _STREAMLINES: Any = {"linewidths": 0.5, "colors": "#ffffffb0", "linestyles": "so
 def solve_chart(outcome: Outcome, folder: Path) -> Figure:
     answer, (flow, sources) = outcome.outputs, read_vtu(folder / "flow.vtu")
     domain = _Domain(flow)
-    maps: list[Panel] = [domain.speed, partial(domain.scalar, "p", "Pressure", "cividis")]
+    maps: list[Panel] = [domain.speed, partial(domain.scalar, "p", "Pressure", "YlGnBu_r")]
     if "T" in flow.fields:
         maps.append(partial(domain.scalar, "T", "Temperature", palette().diverging))
     for name in list(sources)[:MOST_OF_A_KIND]:
@@ -133,7 +133,7 @@ class _Domain:
         (a, b, c), seen = self._triangles.triangles.T, np.zeros(len(values))
         np.add.at(seen, a, abs((x[b] - x[a]) * (y[c] - y[a]) - (x[c] - x[a]) * (y[b] - y[a])))
         seen *= ((self.window[0] <= np.c_[x, y]) & (np.c_[x, y] <= self.window[1])).all(axis=1)
-        low, high = np.quantile(values, [0.001, 0.999], weights=seen, method="inverted_cdf")
+        low, high = np.quantile(values, [0.003, 0.997], weights=seen, method="inverted_cdf")
         levels = MaxNLocator(40).tick_values(low, high)
         clipped = np.clip(values, *(levels[[0, -1]] + np.ptp(levels) * np.array([1e-9, -1e-9])))
         filled = axes.tricontourf(self._triangles, clipped, levels, cmap=colours)

@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
+from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, ParamSpec
 
@@ -111,6 +112,15 @@ def panels(
     figure = new_figure(0.3 + rows * height_in)
     across = -(-count // rows)
     return figure, [figure.add_subplot(rows, across, k + 1, **options) for k in range(count)]
+
+
+def drawn(draw: Callable[[], Figure], theme: Theme, path: str | PathLike[str] | None) -> Figure:
+    """A chart for a user, and in a file too if a path is given."""
+    with themed(theme):
+        figure = draw()
+    if path:
+        save(figure, Path(path))
+    return figure
 
 
 def save(figure: Figure, path: Path) -> None:

@@ -20,11 +20,14 @@ STEP_PACKAGES = ("gyre_kernels", "gyre_resources", "gyre_assets")
 IMPORTS = {  # every subject may import core
     "flow": ("fem",),
     "terrain": ("fem",),
-    "releases": ("forecast",),
+    "verification": ("flow", "terrain"),
+    "forecast": ("stations",), "polling": ("forecast",), "releases": ("forecast",),
 }
 LIBRARIES = {
     "fem": ("numpy", "scipy", "gmsh", "cupy", "cupy-cuda12x", "cupy-cuda13x"),
     "terrain": ("rasterio",),
+    "stations": ("polars", "tzdata"),
+    "polling": ("httpx",),
     "forecast": ("numpy", "scipy", "polars", "tzdata"),
 }
 

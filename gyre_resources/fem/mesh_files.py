@@ -131,8 +131,9 @@ def _require_plane(points: Coordinates) -> None:
         raise InputError("a node's coordinates are not numbers", "Save the mesh again.")
     extent = np.ptp(points, axis=0)
     if extent[2] > 1e-8 * extent.max():
+        z = points[:, 2]
         raise InputError(
-            f"the mesh is not flat: z runs from {points[:, 2].min():.6g} to {points[:, 2].max():.6g}",
+            f"the mesh is not flat: z runs from {z.min():.6g} to {z.max():.6g}",
             "Gyre solves in 2D. Draw the mesh in the x-y plane.",
         )
 

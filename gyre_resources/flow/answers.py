@@ -44,7 +44,7 @@ def failure(case: Case, error: GyreError) -> Json:
 
 
 def convergence(rows: list[Json]) -> Json:
-    """An order study. Errors are from the highest degree, corrected by its estimate if it has one."""
+    """An order study. Errors are from the highest degree, corrected by its estimate if any."""
     finest = [row for row in rows if row["status"] == "succeeded"][-1]
     corrections = finest["error_estimates"]
     best = {name: value + corrections.get(name, 0) for name, value in finest["outputs"].items()}

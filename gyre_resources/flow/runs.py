@@ -56,11 +56,13 @@ def run_order_study(request: Request, job: Job) -> Outcome:
 
 
 def _snake(counts: Sequence[int]) -> list[tuple[int, ...]]:
-    """Every index of a grid, in an order in which each is next to the one before."""
+    """Every index of a grid, each next to the one before, in the longest straight runs."""
     if not counts:
         return [()]
-    inner = _snake(counts[1:])
-    return [(k, *rest) for k in range(counts[0]) for rest in inner[:: -1 if k % 2 else 1]]
+    slow = counts.index(min(counts))
+    inner = _snake([*counts[:slow], *counts[slow + 1 :]])
+    turns = ((k, inner[:: -1 if k % 2 else 1]) for k in range(counts[slow]))
+    return [(*rest[:slow], k, *rest[slow:]) for k, run in turns for rest in run]
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,8 +175,8 @@ class _Run:
         if degree not in self.degrees:
             lower = f", or degree {self.degrees[-1]}" if self.degrees else ""
             raise InputError(
-                f"{cell_count:,} cells at degree {degree} need about {needed(degree) / 1e9:,.1f} GB "
-                f"of memory, and {free / 1e9:,.1f} GB is free",
+                f"{cell_count:,} cells at degree {degree} need about "
+                f"{needed(degree) / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free",
                 f"Use fewer cells{lower}.",
             )
 

@@ -1,0 +1,1 @@
+"""Verification studies as steps."""

@@ -1,0 +1,1 @@
+"""Measures by which the solver is compared with theory."""

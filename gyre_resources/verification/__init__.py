@@ -1,0 +1,1 @@
+"""The verification studies, and the preset cases that they solve."""
