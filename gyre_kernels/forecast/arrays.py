@@ -34,7 +34,7 @@ def known(values: Array) -> Array:
     return np.where(np.isnan(values), 0, values)
 
 
-def ratio(numerator: Array, denominator: Array) -> Array:
+def ratio(numerator: Array | float, denominator: Array) -> Array:
     return np.asarray(numerator / np.where(denominator > 0, denominator, np.nan))
 
 

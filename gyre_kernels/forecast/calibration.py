@@ -8,8 +8,7 @@ from gyre_kernels.forecast.arrays import Array, known
 from gyre_kernels.forecast.catalogue import QUANTILES
 from gyre_kernels.forecast.dataset import Cases
 from gyre_kernels.forecast.methods.base import Memory, Setting
-from gyre_kernels.forecast.methods.least_squares import LeastSquares, design, normal_sums
-from gyre_kernels.forecast.methods.regressions import P
+from gyre_kernels.forecast.methods.least_squares import LeastSquares, design
 
 LEVELS = np.array(list(QUANTILES.values()))
 CALIBRATED_AFTER_DAYS = 3
@@ -46,13 +45,13 @@ class ErrorModel:
 
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
-        self.size_fit = LeastSquares(setting, *P.get("cs", (20, 5, 0.2)))
-        self._counts = Memory(setting, half_life_days=P.get("ch", 15))
+        self.size_fit = LeastSquares(setting, half_life_days=20, penalty_days=5, sharing=0.2)
+        self._counts = Memory(setting, half_life_days=15)
         self._shape = histogram_quantiles(NORMAL_SHARES[None, None], ERROR_EDGES)
 
     def _features(self, cases: Cases) -> Array:
         unusual = cases.mean - cases.guess("climate")
-        cycle = cases.harmonics(1) if self._setting.product != "daily" else []
+        cycle = cases.daily_cycle[:2] if self._setting.product != "daily" else []
         return design(cases, [cases.spread, unusual, np.abs(unusual), *cycle])
 
     def size(self, cases: Cases) -> Array:
@@ -68,7 +67,7 @@ class ErrorModel:
     def update(self, cases: Cases, values: Array, size: Array, truth: Array) -> None:
         error, seen = truth - values, ~np.isnan(truth + cases.mean)
         x, y = self._features(cases), np.abs(error).swapaxes(0, 1)
-        self.size_fit.update(normal_sums(self._setting, cases, x, y, seen.astype(np.float32)))
+        self.size_fit.update(cases, x, y, seen.astype(np.float32))
         bins = len(NORMAL_SHARES)
         place = (known(error / size) - ERROR_EDGES[0]) * (bins / np.ptp(ERROR_EDGES))
         method, variable, _ = np.indices(values.shape, sparse=True)

@@ -91,6 +91,7 @@ def variables_of(product: Product) -> tuple[str, ...]:
 
 
 # The rules of thumb that methods may draw on, beside the sources.
+ABOUT_THE_SOURCES = ("earlier_runs", "hour_before", "smoothed", "day_mean")
 GUESSES = (
     "persistence",
     "yesterday",
@@ -102,10 +103,7 @@ GUESSES = (
     "error_4d",
     "error_same_hour",
     "error_usual_hour",
-    "earlier_runs",
-    "hour_before",
-    "smoothed",
-    "day_mean",
+    *ABOUT_THE_SOURCES,
 )
 
 # In the order in which they run: a method may build on those before it.

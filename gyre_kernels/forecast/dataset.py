@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -59,14 +60,20 @@ class Cases:
     def guess(self, name: str) -> Array:
         return np.asarray(self.guesses[GUESSES.index(name)])
 
-    @property
+    @cached_property
     def lead_h(self) -> Array:
         return np.asarray(np.maximum(self.valid_at - self.issued_at, 0) / HOUR, np.float32)
 
-    def harmonics(self, count: int) -> list[Array]:
-        """Cosines and sines of the time of day."""
+    @cached_property
+    def daily_cycle(self) -> list[Array]:
+        """The cosine and sine of the time of day, and of twice that."""
         angle = (2 * np.pi / DAY * (self.valid_at % DAY)).astype(np.float32)
-        return [wave(k * angle) for k in range(1, count + 1) for wave in (np.cos, np.sin)]
+        return [wave(k * angle) for k in (1, 2) for wave in (np.cos, np.sin)]
+
+    @cached_property
+    def by_bucket(self) -> list[tuple[int, Array]]:
+        """Each bucket that has cases, and their numbers."""
+        return [(b, np.flatnonzero(self.bucket == b)) for b in np.unique(self.bucket).tolist()]
 
 
 def forecast_variables(archive: Archive, product: Product) -> tuple[str, ...]:

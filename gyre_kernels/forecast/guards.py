@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gyre_kernels.forecast.arrays import Array, median_present
+from gyre_kernels.forecast.arrays import Array, mean_present, median_present
 from gyre_kernels.forecast.catalogue import VARIABLES
 
 # (lower, upper, the one that gives way)
@@ -16,6 +16,8 @@ ORDERED = (
     ("wind_speed_ms", "wind_gust_ms", "wind_gust_ms"),
 )
 TOLERATED_ERRORS = 3  # a source may always be this many typical errors from the others
+BROKEN_FACTOR = 2.5  # times the steadiest source's error
+LEAST_ERRORS_SEEN = 12
 
 
 def usual_distances(sources: Array, past_column: Array) -> Array:
@@ -44,6 +46,27 @@ def drop_outliers(sources: Array, series: Sequence[str], usual: Array | None = N
         limit = tolerated + np.fmin(4 * habit, tolerated) + 4 * median_present(distance)
         values[:, apart] = np.where(distance > limit, np.nan, doubted)
     return sources
+
+
+def find_broken(errors: Array, series: Sequence[str]) -> Array:
+    """[source, series, issue]: whose errors [..., hour] are large, and no mere bias, unlike others'.
+
+    Such a source is for another place or time. Its distance from the rest cannot show that where
+    they are few, but the station can.
+    """
+    scatter = mean_present(np.abs(errors - mean_present(errors, -1)[..., None]), -1)
+    scatter[(~np.isnan(errors)).sum(-1) < LEAST_ERRORS_SEEN] = np.nan
+    judged = [VARIABLES[name] if name in VARIABLES else None for name in series]
+    large = [[2 * v.typical_error if v and not v.is_rain else np.inf] for v in judged]
+    return np.asarray(scatter > np.maximum(BROKEN_FACTOR * np.fmin.reduce(scatter), large))
+
+
+def drop_broken(sources: Array, broken: Array) -> Array:
+    """Blank those sources in [source, series, issue, hour], wherever another is left."""
+    if not broken.any():
+        return sources
+    sound = np.where(broken[..., None], np.nan, sources)
+    return np.where(np.isnan(sound).all(0), sources, sound)
 
 
 def bounds(variables: Sequence[str]) -> tuple[Array, Array]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from gyre_kernels.forecast.arrays import HOUR, MINUTE, Array, known, mean_present, ratio
 from gyre_kernels.forecast.catalogue import GUESSES
-from gyre_kernels.forecast.guards import drop_outliers, usual_distances
+from gyre_kernels.forecast.guards import drop_broken, drop_outliers, find_broken, usual_distances
 from gyre_kernels.forecast.timeline import Timeline
 
 PAST_DAYS = 14
@@ -38,12 +38,19 @@ def look_out(timeline: Timeline, issued_at: Array, ahead_h: int) -> Outlook:
     last_word, past_column = timeline.forecast.at(hours, hours * HOUR), past - hours[0]
     usual = usual_distances(last_word, past_column)
     last_word = drop_outliers(last_word, timeline.series)
-    past_blend = mean_present(last_word)[:, past_column]
     observed = timeline.hourly.at(past, now)
+    last_week = slice(-7 * 24, None, 5)
+    misses = last_word[..., past_column[:, last_week]] - observed[..., last_week]
+    broken = find_broken(misses, timeline.series)
+    if broken.any():
+        past_blend = mean_present(drop_broken(last_word[..., past_column], broken))
+    else:
+        past_blend = mean_present(last_word)[:, past_column]
 
     def sources_at(time: Array) -> Array:
         coming = drop_outliers(timeline.forecast.at(ahead, time), timeline.series, usual)
-        return np.concatenate([last_word[..., past_column[:, -BEHIND_H:]], coming], axis=-1)
+        behind = last_word[..., past_column[:, -BEHIND_H:]]
+        return drop_broken(np.concatenate([behind, coming], axis=-1), broken)
 
     sources = sources_at(now)
     blend = mean_present(sources)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -34,14 +34,21 @@ class Setting:
         """[variable, 1]"""
         return np.array([[VARIABLES[v].typical_error] for v in self.variables], np.float32)
 
-    def by_bucket(self, values: Array, cases: Cases) -> Array:
-        """Sums [..., bucket] of values [..., case]."""
-        return np.asarray(values @ np.eye(self.buckets, dtype=np.float32)[cases.bucket])
+    def daily_means(self, values: Array, cases: Cases) -> Array:
+        """Means [..., bucket] of one day's values [..., case]; zero where there are none."""
+        shares = np.zeros((len(cases), self.buckets), np.float32)
+        for bucket, chosen in cases.by_bucket:
+            shares[chosen, bucket] = 1 / len(cases.bucket[chosen])
+        return np.asarray(values @ shares)
 
     def neighbours(self, share: float) -> Array:
         """[bucket, bucket]: weights that fall by this factor with each bucket between two."""
-        bucket = np.arange(self.buckets)
-        return np.asarray(share ** np.abs(bucket[:, None] - bucket))
+        return _falling(share, self.buckets)
+
+
+@cache
+def _falling(share: float, count: int) -> Array:
+    return np.asarray(share ** np.abs(np.arange(count)[:, None] - np.arange(count)))
 
 
 class Memory:

@@ -6,33 +6,32 @@ from gyre_kernels.forecast.arrays import Array, known, ratio
 from gyre_kernels.forecast.dataset import Cases
 from gyre_kernels.forecast.methods.base import Earlier, Memory, Method, Setting
 from gyre_kernels.forecast.scores import losses
-from gyre_kernels.forecast.methods.regressions import P
-
-LEARNING_RATE = P.get("eta", 1.0)  # a lead of 10% for ten days gives e times the weight
 
 
 class Experts(Method):
-    """Exponential weights on each expert's discounted loss, relative to the best's."""
+    """Exponential weights on each expert's discounted lead over the average itself.
 
-    needs = ("equal_weight", "median", "bias_corrected", "damped", "anchored", "ridge", "rain")
+    A lead is counted in units of its own daily scatter, as in Adapt-ML-Prod, so no rate needs
+    tuning: a steady lead takes over within days, while a lucky one leaves an average.
+    """
+
+    needs = ("equal_weight", "climatology", "damped", "anchored", "ridge", "rain")
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self._daily_losses = Memory(setting, half_life_days=P.get("eh", 30))
-        self._days = Memory(setting, half_life_days=P.get("eh", 30))
+        self._leads = Memory(setting, half_life_days=30)
+        shape = (len(self.needs), len(setting.variables), setting.buckets)
+        self._weight: Array = np.full(shape, np.nan, np.float32)
 
     def update(self, cases: Cases, earlier: Earlier, truth: Array) -> None:
-        loss = losses(self.setting.variables, np.stack([earlier[n] for n in self.needs]), truth)
-        count = self.setting.by_bucket(~np.isnan(loss[0]), cases)
-        self._daily_losses.add(known(ratio(self.setting.by_bucket(known(loss), cases), count)))
-        self._days.add(count > 0)
+        forecasts = np.stack([earlier[name] for name in ("experts", *self.needs)])
+        loss = known(losses(self.setting.variables, forecasts, truth))
+        lead = self.setting.daily_means(loss[0] - loss[1:], cases)
+        self._leads.add(np.stack([lead, lead**2]))
+        total, squares = self._leads.total @ self.setting.neighbours(0.5)
+        weight = np.exp(known(ratio(total, np.sqrt(squares.clip(0)))))
+        self._weight = (weight / weight.sum(0)).astype(np.float32)
 
     def predict(self, cases: Cases, earlier: Earlier) -> Array:
-        if self._days.is_empty:
-            return self.abstain(cases)
-        neighbours = self.setting.neighbours(P.get("es", 0.3))
-        loss, days = self._daily_losses.total @ neighbours, self._days.total @ neighbours
-        regret = days * (ratio(loss + 1e-9, loss.min(0) + 1e-9) - 1)
-        weight = np.exp(-LEARNING_RATE * regret)
-        weight = ratio(weight, weight.sum(0) * (days > 0))[..., cases.bucket]
-        return np.asarray((weight * np.stack([earlier[name] for name in self.needs])).sum(0))
+        forecasts = np.stack([earlier[name] for name in self.needs])
+        return np.asarray((self._weight[..., cases.bucket] * forecasts).sum(0))

@@ -14,53 +14,57 @@ def design(cases: Cases, columns: Sequence[Array]) -> Array:
     features = np.ones((len(cases.mean), 1 + len(columns), len(cases)), np.float32)
     for index, column in enumerate(columns, start=1):
         features[:, index] = column
-    return known(features)
-
-
-def normal_sums(setting: Setting, cases: Cases, x: Array, y: Array, weight: Array) -> Array:
-    """[variable, bucket, feature, feature + target]: XᵀW[X Y], scaled so that a day counts once.
-
-    A day's errors are so much alike that more cases in it tell little more.
-    """
-    both = np.concatenate([x, known(y)], axis=1)
-    sums = np.zeros((len(x), setting.buckets, x.shape[1], both.shape[1]), np.float32)
-    for bucket in np.unique(cases.bucket):
-        chosen = np.flatnonzero(cases.bucket == bucket)
-        rows = both.take(chosen, axis=-1)
-        weighted = rows[:, : x.shape[1]] * (weight[:, None, chosen] / len(chosen))
-        sums[:, bucket] = weighted @ rows.swapaxes(1, 2)
-    return sums
+    features[np.isnan(features)] = 0
+    return features
 
 
 class LeastSquares:
     """Minimises Σ w (y − xᵀβ)² + Σⱼ penaltyⱼ · mean(xⱼ²) βⱼ², so a penalty is worth so many days.
 
+    A day counts once in each bucket: its errors are so alike that more cases tell little more.
     Each bucket borrows its neighbours' cases, at a weight that falls by `sharing` a bucket.
     """
 
     def __init__(
-        self, setting: Setting, half_life_days: float, penalty_days: float, sharing: float
+        self,
+        setting: Setting,
+        half_life_days: float,
+        penalty_days: float,
+        sharing: float,
+        constant_penalty_days: float = 0.001,
     ) -> None:
-        self._sums = Memory(setting, half_life_days)
+        self._sums = Memory(setting, half_life_days)  # [variable, bucket, feature, x and y]
         self._neighbours = setting.neighbours(sharing)
-        self._penalty_days = penalty_days
-        self.coefficients: Array | None = None  # [variable, bucket, feature, target]
+        self._penalty_days = constant_penalty_days, penalty_days
+        self._coefficients: Array | None = None  # [variable, bucket, target, feature]
         self.days: Array = np.zeros((len(setting.variables), setting.buckets))  # of evidence
 
-    def update(self, sums: Array) -> None:
+    def update(self, cases: Cases, x: Array, y: Array, weight: Array) -> None:
+        """From x [variable, feature, case], y [variable, target, case] and weights."""
+        both, count = np.concatenate([x, known(y)], axis=1), x.shape[1]
+        sums = np.zeros((len(x), len(self._neighbours), count, both.shape[1]), np.float32)
+        for bucket, chosen in cases.by_bucket:
+            rows, share = both[..., chosen], weight[:, None, chosen]
+            sums[:, bucket] = (rows[:, :count] * (share / share.shape[-1])) @ rows.swapaxes(1, 2)
         self._sums.add(sums)
-        total = self._sums.total
-        pooled = (self._neighbours @ total.reshape(*total.shape[:2], -1)).reshape(total.shape)
-        feature = np.arange(total.shape[2])
-        gram, moments = pooled[..., : len(feature)], pooled[..., len(feature) :]
-        self.days = gram[..., 0, 0].copy()
-        penalty = np.where(feature, self._penalty_days, 0.01) / (self.days[..., None] + 1e-9)
-        gram[..., feature, feature] += penalty * gram[..., feature, feature] + 1e-6
-        self.coefficients = np.linalg.solve(gram, moments).astype(np.float32)
+        self._solve(count)
 
     def predict(self, cases: Cases, x: Array) -> Array:
         """[variable, target, case]; absent where there is no evidence yet."""
-        if self.coefficients is None:
+        if self._coefficients is None:
             return np.full((len(x), 1, len(cases)), np.nan, np.float32)
-        fitted = np.einsum("vnft,vfn->vtn", self.coefficients[:, cases.bucket], x)
-        return np.where(self.days[:, None, cases.bucket] > 1e-3, fitted, np.nan)
+        fitted = np.empty((len(x), self._coefficients.shape[2], len(cases)), np.float32)
+        for bucket, chosen in cases.by_bucket:
+            fitted[..., chosen] = self._coefficients[:, bucket] @ x[..., chosen]
+        return fitted
+
+    def _solve(self, count: int) -> None:
+        total = self._sums.total
+        pooled = (self._neighbours @ total.reshape(*total.shape[:2], -1)).reshape(total.shape)
+        gram, moments, feature = pooled[..., :count], pooled[..., count:], np.arange(count)
+        self.days = gram[..., 0, 0].copy()
+        penalty = np.where(feature == 0, *self._penalty_days) / (self.days[..., None] + 1e-12)
+        gram[..., feature, feature] += penalty * gram[..., feature, feature] + 1e-9
+        solution = np.linalg.solve(gram, moments).swapaxes(2, 3)
+        solution[self.days < 1e-4] = np.nan
+        self._coefficients = solution.astype(np.float32)

@@ -1,92 +1,138 @@
 """Rain: logistic regression for its chance, and Poisson regression for its expected amount.
 
-Both have canonical links, so over time the forecasts add up to what was observed.
+Both are fitted by likelihood, so over time the forecasts add up to what was observed.
 """
 
 import numpy as np
 
 from gyre_kernels.forecast.arrays import Array, known, mean_present
-from gyre_kernels.forecast.catalogue import VARIABLES
 from gyre_kernels.forecast.dataset import Cases
 from gyre_kernels.forecast.methods.base import Earlier, Memory, Method, Setting
-from gyre_kernels.forecast.methods.regressions import P
 
-PRIOR_PRECISION = P.get("rp", 0.3)  # of each coefficient, which starts at "believe the sources"
-NEWTON_STEPS = 3
+HALF_LIFE_DAYS = 120  # rain is rare, so its evidence is kept for long
 TRACE_MM, TRACE_CHANCE = 0.02, 0.02
+NEARBY = ("smoothed", "day_mean", "earlier_runs")  # a shower is seldom forecast to the hour
 
 
-class OnlineGlm:
-    """Laplace's approximation: past days are a quadratic around the coefficients that they gave."""
+class Chance:
+    """Logistic regression around the sources' own log odds.
 
-    def __init__(self, setting: Setting, logistic: bool) -> None:
-        self._logistic = logistic
-        self._past = Memory(setting, half_life_days=120)  # [feature, feature + 1]: H and Hβ
-        self.coefficients: Array | None = None
+    By Laplace's approximation, past days are a quadratic around the coefficients that they gave.
+    """
 
-    def mean(self, linear: Array) -> Array:
-        odds = np.exp(np.clip(linear, -12, 6))
-        return np.asarray(odds / (1 + odds) if self._logistic else odds)
+    PRIOR_PRECISION = 0.3  # of each coefficient, which starts at "believe the sources"
+    CASES_A_DAY = 4  # that are independent
 
-    def update(self, x: Array, offset: Array, y: Array, weight: float) -> None:
-        beta = np.zeros(len(x)) if self.coefficients is None else self.coefficients
-        prior = PRIOR_PRECISION * np.eye(len(x), len(x) + 1) + self._past.total
-        for _ in range(NEWTON_STEPS):
-            mean = self.mean(offset + beta @ x)
-            variance = mean * (1 - mean) if self._logistic else mean
-            hessian = weight * (x * variance) @ x.T
-            today = np.column_stack([hessian, hessian @ beta + weight * x @ (y - mean)])
+    def __init__(self, setting: Setting) -> None:
+        self._setting, self._row = setting, setting.variables.index("pop")
+        self._past = Memory(setting, HALF_LIFE_DAYS)  # [feature, feature + 1]: H and Hβ
+        self._coefficients: Array | None = None
+
+    def predict(self, cases: Cases) -> Array | float:
+        if self._coefficients is None:
+            return np.nan
+        x, offset = self._predictors(cases)
+        return _logistic(offset + self._coefficients @ x)
+
+    def update(self, cases: Cases, truth: Array) -> None:
+        x, offset = self._predictors(cases)
+        if not (seen := ~np.isnan(truth + offset)).any():
+            return
+        x, offset, wet, weight = (
+            x[:, seen],
+            offset[seen],
+            truth[seen],
+            self.CASES_A_DAY / seen.sum(),
+        )
+        beta = np.zeros(len(x)) if self._coefficients is None else self._coefficients
+        prior = self.PRIOR_PRECISION * np.eye(len(x), len(x) + 1) + self._past.total
+        for _ in range(2):  # Newton's steps, damped so that a surprise cannot overshoot
+            chance = _logistic(offset + beta @ x)
+            hessian = weight * (x * (chance * (1 - chance))) @ x.T
+            today = np.column_stack([hessian, hessian @ beta + weight * x @ (wet - chance)])
             system = prior + today
             step = np.linalg.solve(system[:, :-1], system[:, -1]) - beta
-            beta = beta + step / max(1, np.abs(step @ x).max())  # a cloudburst must not overshoot
+            beta = beta + step / max(1, np.abs(step @ x).max())
         self._past.add(today)
-        self.coefficients = beta
+        self._coefficients = beta
+
+    def _predictors(self, cases: Cases) -> tuple[Array, Array]:
+        offset, signals = _log_odds(cases.mean[self._row]), []
+        for name, link in (("pop", _log_odds), ("precip_mm", _log_amount)):
+            if name in self._setting.variables:
+                row = self._setting.variables.index(name)
+                blend = link(cases.mean[row])
+                guesses = [cases.guess(g)[row] for g in (*NEARBY, "climate", "persistence")]
+                *others, latest = link(np.stack(guesses)) - blend
+                each = mean_present(link(cases.sources[:, row])) - blend
+                lately = latest * np.exp(-cases.lead_h / 2)
+                signals += [blend - link(np.array(0.1)), each, *others, lately]
+        far = cases.lead_h / (cases.lead_h + 72)
+        cycle = cases.daily_cycle[:2] if self._setting.product != "daily" else ()
+        x = np.stack([np.ones(len(cases)), far, far * signals[0], *signals, *cycle])
+        return known(x), offset
+
+
+class Amount:
+    """A sum of amounts with weights that are never negative, so no cloudburst is extrapolated.
+
+    Online EM: each term is credited with its share of the rain that fell, and its weight is that
+    credit over all the rain that the term foretold.
+    """
+
+    PRIOR_MM = 1.0  # an hour; the evidence that a starting weight is worth
+
+    def __init__(self, setting: Setting) -> None:
+        self._setting, self._row = setting, setting.variables.index("precip_mm")
+        self._sums = Memory(setting, HALF_LIFE_DAYS)
+        self._hours = 24 if setting.product == "daily" else 1
+        each_source = [0.4 / len(setting.sources)] * len(setting.sources)
+        self._start = np.array([*each_source, 0.25, 0.1, 0.2, 0.2, 0.05])[:, None]
+        self._weight = np.repeat(self._start, setting.buckets, axis=1)  # [term, bucket]
+
+    def predict(self, cases: Cases) -> Array | float:
+        return np.nan if self._sums.is_empty else self._terms(cases)[1].sum(0)
+
+    def update(self, cases: Cases, truth: Array) -> None:
+        amounts, terms = self._terms(cases)
+        credit = truth * terms / terms.sum(0)
+        sums = np.where(np.isnan(credit), 0, [credit, amounts])
+        self._sums.add(self._setting.daily_means(sums, cases))
+        credited, foretold = self._sums.total @ self._setting.neighbours(0.6)
+        prior = self.PRIOR_MM * self._hours
+        self._weight = (credited + prior * self._start) / (foretold + prior)
+
+    def _terms(self, cases: Cases) -> tuple[Array, Array]:
+        """[term, case], before and after weighting."""
+        row, blend = self._row, cases.mean[self._row]
+        said = np.concatenate([cases.sources[:, row], [cases.guess(g)[row] for g in NEARBY]])
+        lately = known(cases.guess("persistence")[row]) * np.exp(-cases.lead_h / 2)
+        drizzle = np.full_like(blend, 0.1 * self._hours)
+        amounts = np.vstack([np.where(np.isnan(said), blend, said), lately, drizzle]).clip(0)
+        return amounts, amounts * self._weight[:, cases.bucket]
 
 
 class Rain(Method):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self._rows = {v: row for row, v in enumerate(setting.variables) if VARIABLES[v].is_rain}
-        self._models = {name: OnlineGlm(setting, logistic=name == "pop") for name in self._rows}
+        kinds: dict[str, type[Chance | Amount]] = {"pop": Chance, "precip_mm": Amount}
+        self._models = {
+            row: kinds[name](setting) for row, name in enumerate(setting.variables) if name in kinds
+        }
 
     def predict(self, cases: Cases, earlier: Earlier) -> Array:
         forecast = self.abstain(cases)
-        for name, (x, offset) in self._predictors(cases).items():
-            model = self._models[name]
-            if model.coefficients is not None:
-                forecast[self._rows[name]] = model.mean(offset + model.coefficients @ x)
+        for row, model in self._models.items():
+            forecast[row] = model.predict(cases)
         return forecast
 
     def update(self, cases: Cases, earlier: Earlier, truth: Array) -> None:
-        for name, (x, offset) in self._predictors(cases).items():
-            observed = truth[self._rows[name]]
-            seen = ~np.isnan(observed + offset)
-            if seen.any():
-                self._models[name].update(
-                    x[:, seen], offset[seen], observed[seen], P.get("rw", 4) / seen.sum()
-                )
+        for row, model in self._models.items():
+            model.update(cases, truth[row])
 
-    def _predictors(self, cases: Cases) -> dict[str, tuple[Array, Array]]:
-        """For each variable, the features and what the sources alone say, on the link's scale."""
-        offsets, signals = {}, []
-        for name, row in self._rows.items():
-            link = _log_odds if name == "pop" else _log_amount
-            offsets[name] = offset = link(cases.mean[row])
-            signals += [
-                offset - link(np.array(0.1)),
-                mean_present(link(cases.sources[:, row])) - offset,
-                *(
-                    link(cases.guess(g)[row]) - offset
-                    for g in ("smoothed", "day_mean", "earlier_runs", "climate")
-                ),
-                (link(cases.guess("persistence")[row]) - offset) * np.exp(-cases.lead_h / 2),
-            ]
-        if not offsets:
-            return {}
-        far = cases.lead_h / (cases.lead_h + 72)
-        cycle = cases.harmonics(1) if self.setting.product != "daily" else []
-        x = known(np.stack([np.ones(len(cases)), far, far * signals[0], *signals, *cycle]))
-        return {name: (x, offset) for name, offset in offsets.items()}
+
+def _logistic(log_odds: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-np.clip(log_odds, -12, 12))))
 
 
 def _log_amount(amount_mm: Array) -> Array:

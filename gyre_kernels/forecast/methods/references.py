@@ -5,7 +5,7 @@ import numpy as np
 from gyre_kernels.forecast.arrays import Array, known, median_present, ratio
 from gyre_kernels.forecast.dataset import Cases
 from gyre_kernels.forecast.methods.base import Earlier, Memory, Method, Setting
-from gyre_kernels.forecast.methods.least_squares import LeastSquares, design, normal_sums
+from gyre_kernels.forecast.methods.least_squares import LeastSquares, design
 from gyre_kernels.forecast.scores import losses
 from gyre_kernels.forecast.timeline import DIRECTION
 
@@ -38,7 +38,7 @@ class BestSource(Method):
 
     def update(self, cases: Cases, earlier: Earlier, truth: Array) -> None:
         loss = losses(self.setting.variables, cases.sources, truth)
-        self._sums.add(self.setting.by_bucket(np.stack([known(loss), ~np.isnan(loss)]), cases))
+        self._sums.add(self.setting.daily_means(np.stack([known(loss), ~np.isnan(loss)]), cases))
 
     def predict(self, cases: Cases, earlier: Earlier) -> Array:
         if self._sums.is_empty:
@@ -57,21 +57,23 @@ class Persistence(Method):
 
 
 class Climatology(Method):
-    """The station's daily cycle over the last weeks."""
+    """The station's daily cycle over the last weeks, once it has a week of them."""
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self._fit = LeastSquares(setting, half_life_days=20, penalty_days=5, sharing=0.9)
+        self._fit = LeastSquares(setting, half_life_days=20, penalty_days=5, sharing=1)
+        self._days = np.zeros((len(setting.variables), 1))
 
     def _cycle(self, cases: Cases) -> Array:
-        return design(cases, [] if self.setting.product == "daily" else cases.harmonics(2))
+        return design(cases, [] if self.setting.product == "daily" else cases.daily_cycle)
 
     def update(self, cases: Cases, earlier: Earlier, truth: Array) -> None:
-        observed = (~np.isnan(truth)).astype(np.float32)
-        x = self._cycle(cases)
-        self._fit.update(normal_sums(self.setting, cases, x, truth[:, None], observed))
+        observed = ~np.isnan(truth)
+        self._days += observed.any(1, keepdims=True)
+        self._fit.update(cases, self._cycle(cases), truth[:, None], observed.astype(np.float32))
 
     def predict(self, cases: Cases, earlier: Earlier) -> Array:
         circular = np.array([[name == DIRECTION] for name in self.setting.variables])
         usual = self._fit.predict(cases, self._cycle(cases))[:, 0]
-        return np.where(circular, cases.guess("climate"), usual)
+        usual = np.where(circular, cases.guess("climate"), usual)
+        return np.where(self._days >= 7, usual, np.nan)
