@@ -21,6 +21,7 @@ COMMAND_MODULES = (
     "terrain",
     "verify",
     "inspect",
+    "stations",
     "forecast",
     "releases",
 )

@@ -21,6 +21,7 @@ BUILDERS = {  # (path, Project) -> list[Step], in any order
         "gyre_assets.flow.steps:case_steps",
     ],
     "sites": [
+        "gyre_assets.polling.steps:poll_steps",
         "gyre_assets.forecast.steps:site_steps",
         "gyre_assets.releases.steps:release_steps",
     ],

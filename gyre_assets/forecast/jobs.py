@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from gyre_assets.forecast.steps import SiteInputs
+from gyre_kernels.forecast import health
 from gyre_kernels.forecast.archive import Archive, digest_rows
 from gyre_kernels.forecast.catalogue import HOURLY_VARIABLES, PRODUCTS
 from gyre_kernels.forecast.truth import hourly_truth
-from gyre_resources.core.steps import Job, Json, Outcome
+from gyre_resources.core.steps import Job, Json, Outcome, Verdict
 from gyre_resources.forecast.archives import load_archive
 from gyre_resources.forecast.evaluate import evaluate
 from gyre_resources.forecast.evaluations import scores_path
@@ -25,26 +26,33 @@ def forecasts(inputs: SiteInputs, job: Job) -> Outcome:
     newest = rows.filter(issued_at == issued_at.max().over("source"))
     newest.select("source", "valid_at", *archive.variables).write_parquet(job.folder / PREVIEW)
     described = {"sources": list(archive.sources), "kind": inputs.site.kind}
-    return Outcome(_summary(rows, "issued_at") | described | _label(inputs))
+    expected = [source for feed in inputs.site.feeds if feed.folder for source in feed.sources]
+    checks = _verdicts(sources_fresh=health.stale_sources(archive, expected, _as_of(job)))
+    return Outcome(_summary(rows, "issued_at") | described | _label(inputs), checks=checks)
 
 
 def observations(inputs: SiteInputs, job: Job) -> Outcome:
-    rows = _archive(inputs, job).observations
+    archive = _archive(inputs, job)
+    rows = archive.observations
     observed = [name for name in HOURLY_VARIABLES if name != "pop" and rows[name].count()]
     _last_days(rows).select("time", *observed).write_parquet(job.folder / PREVIEW)
-    return Outcome(_summary(rows, "time") | {"variables": observed} | _label(inputs))
+    checks = _verdicts(station_reporting=health.silent_station(archive, _as_of(job)))
+    return Outcome(_summary(rows, "time") | {"variables": observed} | _label(inputs), checks=checks)
 
 
 def truth(inputs: SiteInputs, job: Job) -> Outcome:
-    readings = _archive(inputs, job).observations
-    revisions = {name: hourly_truth(readings, name) for name in HOURLY_VARIABLES}
+    archive = _archive(inputs, job)
+    readings, averaged = archive.observations, archive.averaged
+    revisions = {name: hourly_truth(readings, name, averaged) for name in HOURLY_VARIABLES}
     hours = pl.concat(
         table.unique("time", keep="last", maintain_order=True).with_columns(variable=pl.lit(name))
         for name, table in revisions.items()
     )
     _last_days(hours).write_parquet(job.folder / PREVIEW)
     counts = dict(hours.group_by("variable", maintain_order=True).len().rows())
-    return Outcome({"fingerprint": digest_rows(hours), "hours": counts} | _label(inputs))
+    checks = _verdicts(no_gaps=health.gaps(hours), no_drift=health.drift(archive, hours))
+    outputs = {"fingerprint": digest_rows(hours), "hours": counts}
+    return Outcome(outputs | _label(inputs), checks=checks)
 
 
 def dataset(inputs: SiteInputs, job: Job) -> Outcome:
@@ -78,7 +86,17 @@ def scores(inputs: SiteInputs, job: Job) -> Outcome:
 
 
 def _archive(inputs: SiteInputs, job: Job) -> Archive:
-    return load_archive(inputs.site, datetime.fromisoformat(job.state["as_of"]), job.var)
+    return load_archive(inputs.site, _as_of(job), job.var)
+
+
+def _as_of(job: Job) -> datetime:
+    return datetime.fromisoformat(job.state["as_of"])
+
+
+def _verdicts(**findings: list[str]) -> dict[str, Verdict]:
+    return {
+        name: Verdict(not found, "; ".join(found) or "passed") for name, found in findings.items()
+    }
 
 
 def _summary(rows: pl.DataFrame, time: str) -> Json:

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from gyre_kernels.forecast.evidence import training_cutoff
+from gyre_kernels.forecast.evidence import fingerprint, training_cutoff
 from gyre_resources.core.project import Project
-from gyre_resources.core.steps import Binding, Clock, Result, Step
+from gyre_resources.core.steps import Binding, Check, Clock, Result, Step
 from gyre_resources.forecast.origin import first_day
 from gyre_resources.forecast.site import SUBJECTS, Site, load_site
+from gyre_resources.stations.parts import newest_arrival
 
 
 class SiteInputs(BaseModel):
@@ -24,12 +25,23 @@ class SiteInputs(BaseModel):
     context: str
 
 
+SOURCES_FRESH = Check("sources_fresh", "Every source has issued a forecast lately.", False)
+STATION_REPORTING = Check("station_reporting", "The station has sent a reading lately.", False)
+NO_GAPS = Check("no_gaps", "Nine in ten of the last week's hours have a sound reading.", False)
+NO_DRIFT = Check("no_drift", "Each sensor keeps its usual distance from the providers.", False)
+CHECKS = {
+    "forecasts": (SOURCES_FRESH,),
+    "observations": (STATION_REPORTING,),
+    "truth": (NO_GAPS, NO_DRIFT),
+}
+
+
 def _this_hour(now: datetime) -> datetime:
     return now.replace(minute=0, second=0, microsecond=0)
 
 
 def site_steps(path: Path, project: Project) -> list[Step]:
-    name = load_site(path).name
+    name, poll = path.stem, ["poll"] if load_site(path).polled else []
 
     def step(
         part: str, description: str, as_of: Callable[[datetime], datetime], *upstream: str
@@ -37,6 +49,11 @@ def site_steps(path: Path, project: Project) -> list[Step]:
         def bind(_: Mapping[str, Result], clock: Clock) -> Binding:
             site = load_site(path)
             state = {"as_of": as_of(clock.now).isoformat()}
+            if as_of is _this_hour and (parts := site.parts(project.var)):
+                # This hour's polls count too. The later steps learn of them from these.
+                arrivals = (at for at in map(newest_arrival, parts) if at <= clock.now)
+                state["as_of"] = max([as_of(clock.now), *arrivals]).isoformat()
+                state["archive"] = fingerprint([each.name for each in parts])
             if site.generated:
                 state["first_day"] = first_day(site, clock.now, project.var).isoformat()
             inputs = SiteInputs(site=site, name=name, context=site.context().fingerprint)
@@ -50,12 +67,13 @@ def site_steps(path: Path, project: Project) -> list[Step]:
             subjects=SUBJECTS,
             bind=bind,
             upstream={role: f"sites/{name}/{role}" for role in upstream},
+            checks=CHECKS.get(part, ()),
             plot=f"gyre_docs.charts.forecast:{part}",
         )
 
     return [
-        step("forecasts", "The providers' forecasts that have arrived.", _this_hour),
-        step("observations", "The station's readings that have arrived.", _this_hour),
+        step("forecasts", "The providers' forecasts that have arrived.", _this_hour, *poll),
+        step("observations", "The station's readings that have arrived.", _this_hour, *poll),
         step("truth", "What the readings say of each hour.", _this_hour, "observations"),
         step(
             "dataset",

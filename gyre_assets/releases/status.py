@@ -10,12 +10,16 @@ from gyre_resources.core.steps import Clock, Json
 from gyre_resources.forecast.site import Site, load_site
 from gyre_resources.releases.ledger import Ledger
 from gyre_resources.releases.served import ServedArchive
+from gyre_resources.stations.poll_log import read_log
 
 
 def site_status(path: Path, project: Project, clock: Clock) -> Json:
-    site, facts = load_site(path), {}
+    site = load_site(path)
+    facts: Json = {}
     try:
         facts, days = _data(site, project.var, clock.now)
+        polls = read_log(site.folder(project.var)).items()
+        facts |= {f"polling {label}": s for label, e in polls if (s := e.problem or e.warning)}
         facts |= _service(site, project.var, clock.now, days)
     except GyreError as error:
         facts["problem"] = " ".join(str(error).split())

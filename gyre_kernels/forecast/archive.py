@@ -9,14 +9,12 @@ import polars as pl
 
 from gyre_kernels.forecast.arrays import TIME
 from gyre_kernels.forecast.catalogue import HOURLY_VARIABLES, WET_MM
+from gyre_kernels.stations.readings import dew_point_c, humidity_pct
 
 FORECAST_KEYS = pl.Schema(
     {"available_at": TIME, "source": pl.String(), "issued_at": TIME, "valid_at": TIME}
 )
 OBSERVATION_KEYS = pl.Schema({"available_at": TIME, "time": TIME})
-
-# Magnus's formula for the vapour pressure over water, with Alduchov and Eskridge's constants.
-MAGNUS_B, MAGNUS_C = 17.625, 243.04
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,7 @@ class Archive:
     forecasts: pl.DataFrame
     observations: pl.DataFrame
     timezone: str
+    averaged: frozenset[str] = frozenset()  # the variables whose truth is the hour's mean
 
     @classmethod
     def of(cls, forecasts: pl.DataFrame, observations: pl.DataFrame, timezone: str) -> "Archive":
@@ -77,7 +76,7 @@ def _tidy(table: pl.DataFrame, keys: pl.Schema) -> pl.DataFrame:
     """Drop impossible values, derive what follows from the rest, and let the last duplicate win."""
     return (
         table.lazy()
-        .select(*keys, *(_possible(name, name in table) for name in HOURLY_VARIABLES))
+        .select(*keys, *(possible(name, name in table) for name in HOURLY_VARIABLES))
         .with_columns(_derived())
         .sort(keys.names(), maintain_order=True)
         .filter(pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift(-1)) for key in keys))
@@ -85,7 +84,7 @@ def _tidy(table: pl.DataFrame, keys: pl.Schema) -> pl.DataFrame:
     )
 
 
-def _possible(name: str, given: bool) -> pl.Expr:
+def possible(name: str, given: bool = True) -> pl.Expr:
     variable = HOURLY_VARIABLES[name]
     low, high = (0, 360) if variable.circular else (variable.low, variable.high)
     value = (pl.col(name) if given else pl.lit(None)).cast(pl.Float32)
@@ -94,11 +93,8 @@ def _possible(name: str, given: bool) -> pl.Expr:
 
 def _derived() -> list[pl.Expr]:
     temp, dew, humidity = pl.col("temp_c"), pl.col("dew_point_c"), pl.col("humidity_pct")
-    saturated = MAGNUS_B * temp / (MAGNUS_C + temp)
-    actual = saturated + (humidity.clip(1) / 100).log()
-    relative = (MAGNUS_B * dew / (MAGNUS_C + dew) - saturated).exp()
     return [
-        dew.fill_null(MAGNUS_C * actual / (MAGNUS_B - actual)),
-        humidity.fill_null((100 * relative).clip(0, 100)),
+        dew.fill_null(dew_point_c(temp, humidity)),
+        humidity.fill_null(humidity_pct(temp, dew)),
         pl.col("pop").fill_null((pl.col("precip_mm") >= WET_MM).cast(pl.Float32)),
     ]

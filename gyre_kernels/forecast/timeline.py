@@ -142,8 +142,8 @@ class Timeline:
 
     @cached_property
     def hourly(self) -> Observed:
-        rows = self._observations
-        return Observed(self.archive.variables, lambda name: hourly_truth(rows, name), HOUR)
+        rows, averaged = self._observations, self.archive.averaged
+        return Observed(self.archive.variables, lambda v: hourly_truth(rows, v, averaged), HOUR)
 
     @cached_property
     def minutely(self) -> Observed:

@@ -21,7 +21,9 @@ IMPORTS = {  # every subject may import core
     "flow": ("fem",),
     "terrain": ("fem",),
     "verification": ("flow", "terrain"),
-    "forecast": ("stations",), "polling": ("forecast",), "releases": ("forecast",),
+    "forecast": ("stations",),
+    "polling": ("forecast",),
+    "releases": ("forecast",),
 }
 LIBRARIES = {
     "fem": ("numpy", "scipy", "gmsh", "cupy", "cupy-cuda12x", "cupy-cuda13x"),

@@ -1,4 +1,4 @@
-"""Forecasts and observations from users' Parquet files."""
+"""Users' tables in Gyre's own layout, as Parquet files hold them."""
 
 from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
@@ -16,24 +16,34 @@ EARLIEST, LATEST = datetime(1971, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo
 MOST_SOURCES = 64
 
 
-def read_forecasts(path: Path, delay: timedelta) -> pl.DataFrame:
-    table = _read(path, ("source", "issued_at", "valid_at"), "issued_at", delay)
+def read_parquet(path: Path) -> pl.DataFrame:
+    try:
+        return pl.read_parquet(path, glob=False)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        place = display_path(path)
+        raise InputError("not a readable Parquet file", "Export it as Parquet.", place) from None
+
+
+def read_observations(path: Path) -> pl.DataFrame:
+    return _checked(read_parquet(path), ("time",), display_path(path))
+
+
+def checked_forecasts(table: pl.DataFrame, path: Path) -> pl.DataFrame:
+    table = _checked(table, ("source", "issued_at", "valid_at"), display_path(path))
     if (count := table["source"].n_unique()) > MOST_SOURCES:
         problem = f"it has {count} sources, and the limit is {MOST_SOURCES}"
         raise InputError(problem, "Name a source by its model, not its run.", display_path(path))
     return table
 
 
-def read_observations(path: Path, delay: timedelta) -> pl.DataFrame:
-    return _read(path, ("time",), "time", delay)
+def stamped(table: pl.DataFrame, made_at: str, delay: timedelta) -> pl.DataFrame:
+    """With `available_at`. A row is never available before it was made, whatever its file says."""
+    stated = pl.col("available_at") if "available_at" in table else pl.lit(None, TIME)
+    available_at = pl.max_horizontal(stated.fill_null(pl.col(made_at) + delay), made_at)
+    return table.with_columns(available_at=available_at)
 
 
-def _read(path: Path, keys: tuple[str, ...], made_at: str, delay: timedelta) -> pl.DataFrame:
-    place = display_path(path)
-    try:
-        table = pl.read_parquet(path, glob=False)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        raise InputError("not a readable Parquet file", "Export it as Parquet.", place) from None
+def _checked(table: pl.DataFrame, keys: tuple[str, ...], place: str) -> pl.DataFrame:
     table = _known_columns(table, keys, place)
     table = table.filter(~pl.all_horizontal(pl.all().is_null()))
     table = pl.DataFrame([_typed(column, f"{place}: {column.name}") for column in table])
@@ -41,10 +51,7 @@ def _read(path: Path, keys: tuple[str, ...], made_at: str, delay: timedelta) -> 
         if table[key].has_nulls():
             problem = f"{table[key].null_count()} rows have no value"
             raise InputError(problem, "Fill them in, or remove those rows.", f"{place}: {key}")
-    # A row is never available before it was made, whatever the file says.
-    stated = pl.col("available_at") if "available_at" in table else pl.lit(None, TIME)
-    available_at = pl.max_horizontal(stated.fill_null(pl.col(made_at) + delay), made_at)
-    return table.with_columns(available_at=available_at)
+    return table
 
 
 def _known_columns(table: pl.DataFrame, keys: tuple[str, ...], place: str) -> pl.DataFrame:
@@ -65,7 +72,9 @@ def _known_columns(table: pl.DataFrame, keys: tuple[str, ...], place: str) -> pl
             raise InputError(f"unknown column '{columns[name]}'", remedy, place)
     if len(absent) == len(HOURLY_VARIABLES):
         raise InputError("no column is a known variable", suggest("", HOURLY_VARIABLES), place)
-    return table.select(pl.nth(table.columns.index(columns[n])).alias(n) for n in known if n in columns)
+    return table.select(
+        pl.nth(table.columns.index(columns[n])).alias(n) for n in known if n in columns
+    )
 
 
 def _typed(column: pl.Series, place: str) -> pl.Series:
@@ -83,7 +92,9 @@ def _numbers(column: pl.Series, place: str) -> pl.Series:
     variable = HOURLY_VARIABLES[column.name]
     impossible = values.filter(~values.is_between(variable.low, variable.high + 0.05))
     if len(impossible) > 0.2 * values.count() and impossible.n_unique() > 2:  # not a code for gaps
-        problem = f"{len(impossible)} of {values.count()} values are impossible, as {impossible[0]:g}"
+        problem = (
+            f"{len(impossible)} of {values.count()} values are impossible, as {impossible[0]:g}"
+        )
         remedy = f"Convert them to the unit in its name, from {variable.low} to {variable.high}."
         raise InputError(problem, remedy, place)
     return values

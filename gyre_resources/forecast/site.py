@@ -1,11 +1,11 @@
 """The site file: a place, where its data comes from, and how it is forecast."""
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime, time
 from glob import escape, glob
 from pathlib import Path
-from typing import Annotated, Literal, Self
-from zoneinfo import ZoneInfo, available_timezones
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
@@ -27,6 +27,14 @@ from gyre_resources.core.documents import Document, Model, display_path
 from gyre_resources.core.files import digest_file
 from gyre_resources.core.names import suggest
 from gyre_resources.core.project import Project
+from gyre_resources.stations.feeds import (
+    SERVICES,
+    ForecastFeed,
+    ObservationFeed,
+    known_zone,
+    with_journal,
+)
+from gyre_resources.stations.parts import feed_folder, parts_in
 
 SUBJECTS = ("forecast",)
 CRON_FIELD = r"(\*|[0-9]+|[A-Za-z]{3})(-([0-9]+|[A-Za-z]{3}))?(/[1-9][0-9]*)?"
@@ -59,43 +67,6 @@ def _time_of_day(written: object) -> time:
 
 Cron = Annotated[str, AfterValidator(_cron)]
 TimeOfDay = Annotated[time, BeforeValidator(_time_of_day)]
-Delay = Annotated[float, Field(ge=0, le=7 * 24 * 60)]
-
-
-class Feed(Model):
-    """Either a Parquet file, which may be a glob, or a service."""
-
-    file: str | None = None
-    service: Literal["demo"] | None = None
-    seed: int = Field(0, ge=0)  # of the demo's weather
-
-    @model_validator(mode="after")
-    def _one_origin(self) -> Self:
-        if (self.file is None) == (self.service is None):
-            raise ValueError("a feed has either a file or a service\nWrite {file: NAME.parquet}.")
-        return self
-
-    @property
-    def label(self) -> str:
-        return f"file:{self.file}" if self.file else f"{self.service}:{self.seed}"
-
-
-class ForecastFeed(Feed):
-    kind: SourceKind = "live"
-    delay_minutes: Delay = 0  # from issue to availability, where a file does not record that
-
-    @model_validator(mode="after")
-    def _stated_kind(self) -> Self:
-        if self.file and "kind" not in self.model_fields_set:
-            raise ValueError(
-                "the file's kind is missing\nAdd 'kind: live' if its forecasts were recorded as "
-                "they were issued, or 'kind: synthetic' if they were fetched afterwards."
-            )
-        return self
-
-
-class ObservationFeed(Feed):
-    delay_minutes: Delay = 5
 
 
 class Event(Model):
@@ -130,9 +101,10 @@ class SiteFile(Model):
     latitude: float = Field(ge=-90, le=90)
     longitude: float = Field(ge=-180, le=180)
     elevation_m: float = Field(0, ge=-500, le=9000)
-    timezone: str
+    timezone: Annotated[str, AfterValidator(known_zone)]
     forecasts: tuple[ForecastFeed, ...] = Field(min_length=1)
     observations: tuple[ObservationFeed, ...] = ()
+    truth: dict[str, Literal["instant", "hour_mean"]] = Field(default_factory=dict)
     units: Literal["metric", "us", "uk"] = "metric"
     events: dict[str, Event] = Field(default_factory=dict)
     schedule: Schedule = Field(default_factory=Schedule)
@@ -140,14 +112,13 @@ class SiteFile(Model):
     methods: dict[str, str] = Field(default_factory=dict)  # name -> "file.py:Class"
     window_days: int | None = Field(None, ge=7, le=3660)  # a rolling window; else it expands
 
-    @field_validator("timezone")
+    @field_validator("truth")
     @classmethod
-    def _known_zone(cls, name: str) -> str:
-        try:
-            return ZoneInfo(name).key
-        except (KeyError, ValueError, OSError):
-            remedy = suggest(name, sorted(available_timezones(), key=lambda z: "Europe" not in z))
-            raise ValueError(f"'{name}' is not a time zone\n{remedy}") from None
+    def _may_be_averaged(cls, truth: dict[str, str]) -> dict[str, str]:
+        valid = [name for name, variable in HOURLY_VARIABLES.items() if variable.truth == "instant"]
+        for name in truth.keys() - valid:
+            raise ValueError(f"the truth of '{name}' cannot be chosen\n{suggest(name, valid)}")
+        return truth
 
 
 class Site(SiteFile):
@@ -171,12 +142,27 @@ class Site(SiteFile):
         return any(feed.service == "demo" for feed in (*self.feeds, *self.observations))
 
     @property
+    def polled(self) -> bool:
+        return any(feed.polled for feed in (*self.forecasts, *self.observations))
+
+    @property
+    def credits(self) -> list[str]:
+        """What the services' licences ask to be shown with its forecasts."""
+        used = {feed.service for feed in (*self.feeds, *self.observations)}
+        return [each.credit for name, each in SERVICES.items() if name in used and each.credit]
+
+    @property
+    def known_elevation_m(self) -> float | None:
+        return self.elevation_m if "elevation_m" in self.model_fields_set else None
+
+    @property
     def window(self) -> str:
         return f"rolling-{self.window_days}d" if self.window_days else "expanding"
 
     def variant(self, window_days: int | None, synthetic: bool) -> "Site":
         """The site as an experiment sees it: with another window, or with its backfill alone."""
-        feeds = tuple(feed for feed in self.forecasts if feed.kind == "synthetic" or not synthetic)
+        backfills = filter(None, (feed.backfill() for feed in self.forecasts))
+        feeds = tuple(backfills) if synthetic else self.forecasts
         if not feeds:
             remedy = "Add a file with 'kind: synthetic'."
             raise InputError("it has no synthetic forecasts", remedy, display_path(self.path))
@@ -199,14 +185,20 @@ class Site(SiteFile):
         return sorted(path.resolve() for path in found if path.is_file())
 
     def files(self) -> dict[str, Path]:
-        """All that the archive is read from, by role."""
+        """The user's own files that the archive is read from, by role."""
         return {
             f"{role}[{number}][{part}]": path
             for role, feeds in (("forecasts", self.feeds), ("observations", self.observations))
             for number, feed in enumerate(feeds)
             if feed.file
-            for part, path in enumerate(self.paths(feed.file))
+            for paths in [[each for path in self.paths(feed.file) for each in with_journal(path)]]
+            for part, path in enumerate(paths)
         }
+
+    def parts(self, var: Path) -> list[Path]:
+        """The files that hold what was polled or uploaded. Their names tell their contents."""
+        kept = (feed for feed in (*self.feeds, *self.observations) if feed.folder)
+        return [part for feed in kept for part in parts_in(feed_folder(self.folder(var), feed))]
 
     def method_source(self, name: str) -> tuple[Path, str]:
         """The file and the class of one of the site's own methods."""
@@ -218,14 +210,14 @@ class Site(SiteFile):
             [name, self.methods[name], digest_file(self.method_source(name)[0])]
             for name in self.methods
         ]
-        left_out = {"path", "units", "events", "schedule", "forecasts", "methods"}
-        feeds = [feed.model_dump() for feed in self.feeds]
+        left_out = {"path", "units", "events", "schedule", "forecasts", "observations", "methods"}
+        feeds = [feed.fingerprinted() for feed in (*self.feeds, *self.observations)]
         return Context(
             code_version=code_version(SUBJECTS),
             configuration=fingerprint([self.model_dump(exclude=left_out), feeds, own]),
             sources=tuple(sorted(feed.label for feed in self.feeds)),
             features=GUESSES,
-            truth={name: variable.truth for name, variable in HOURLY_VARIABLES.items()},
+            truth={name: self.truth.get(name, v.truth) for name, v in HOURLY_VARIABLES.items()},
         )
 
 
@@ -233,14 +225,18 @@ def find_site(project: Project, name: str) -> Site:
     return load_site(project.find("sites", name))
 
 
-def load_site(path: Path) -> Site:
-    document = Document.read(path)
-    site = Site(path=path.absolute(), **dict(document.parse(SiteFile)))
+def load_site(path: Path, content: Mapping[str, Any] | None = None) -> Site:
+    """`content` stands in for the file, which then need not exist."""
+    document = Document.read(path if content is None else content, "site")
+    stated = document.parse(SiteFile)
+    site = Site.model_construct(stated.model_fields_set, path=path.absolute(), **dict(stated))
     for role, feeds in (("forecasts", site.forecasts), ("observations", site.observations)):
         for number, feed in enumerate(feeds):
             if feed.file is not None and not site.paths(feed.file):
                 remedy = "Paths are relative to the site file."
-                raise document.error(f"there is no file '{feed.file}'", remedy, role, number, "file")
+                raise document.error(
+                    f"there is no file '{feed.file}'", remedy, role, number, "file"
+                )
     _check_methods(site, document)
     _check_pins(site, document)
     return site
@@ -259,7 +255,9 @@ def _check_methods(site: Site, document: Document) -> None:
 
 def _check_pins(site: Site, document: Document) -> None:
     wholes = [f"{product}/{variable}" for product in PRODUCTS for variable in variables_of(product)]
-    slices = [f"{p}/{v}/{bucket}" for p in PRODUCTS for v in variables_of(p) for bucket in BUCKETS[p]]
+    slices = [
+        f"{p}/{v}/{bucket}" for p in PRODUCTS for v in variables_of(p) for bucket in BUCKETS[p]
+    ]
     keys, methods = [*variables_of("daily"), *wholes, *slices], [*METHODS, *site.methods]
     for key, method in site.pins.items():
         if key not in keys:

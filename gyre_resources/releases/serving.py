@@ -45,7 +45,7 @@ def serve(site: Site, var: Path, clock: Clock, at: datetime | None = None) -> Js
         remedy = f"Ask for a time up to {now.isoformat()}."
         raise InputError(f"the issue time {issued_at.isoformat()} is in the future", remedy, "--at")
     if not served.has(issued_at):
-        archive = load_archive(site, issued_at, var)
+        archive = load_archive(site, now, var).until(issued_at)
         heading, warrant = _prepare(site, var, archive, issued_at, clock)
         if not (at or clock.overridden) and (earlier := _just_issued(served, heading)):
             issued_at = earlier
@@ -71,6 +71,7 @@ def _prepare(
     heading = Heading(
         site=site.name,
         timezone=site.timezone,
+        attribution=site.credits,
         issued_at=issued_at,
         status="ready" if warrant.choices else "degraded",
         reason=warrant.reason,
@@ -136,7 +137,9 @@ def _values(
         problem = f"no source has a fresh forecast at {issued_at.isoformat()}"
         raise RunError(problem, "Bring its forecast archive up to date.", site.name)
     released = SLICE_NAME.is_in(list(warrant.choices))
-    return rows.with_columns(release_id=pl.when(released).then(pl.lit(warrant.release_id, str)))
+    return rows.with_columns(
+        release_id=pl.when(released).then(pl.lit(warrant.release_id, pl.String))
+    )
 
 
 def _events(site: Site, rows: pl.DataFrame) -> dict[str, list[Json]]:

@@ -1,0 +1,1 @@
+"""The step that polls a site's services."""

@@ -1,0 +1,1 @@
+"""The weather services' replies as tables."""

@@ -1,0 +1,1 @@
+"""Asking the weather services, within their limits and terms."""

@@ -1,0 +1,1 @@
+"""A site's feeds: station files, other programs' databases and the polled archive."""
