@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LightSource
+from matplotlib.colors import LightSource, TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
@@ -48,22 +48,22 @@ def sweep(outcome: Outcome, folder: Path) -> Figure:
     ]
     names = [rows[0]["name"] or f"point {n}" for n, rows in enumerate(by_point, start=1)]
     polar = bool(by_point) and len(directions) >= LEAST_FOR_POLAR
-    figure = new_figure(5.6, 9 if polar else 6.4)
-    grid = figure.add_gridspec(2, 1 + polar, width_ratios=[1.9, 1][: 1 + polar])
-    axes, ground = figure.add_subplot(grid[:, 0]), _ground(outcome, folder)
+    figure = new_figure(6, 9 if polar else 6.4)
+    parts = figure.subfigures(1, 1 + polar, squeeze=False, width_ratios=[1.8, 1][: 1 + polar])[0]
+    axes, ground = parts[0].add_subplot(), _ground(outcome, folder)
     shown = int(np.abs(directions - PREVAILING_DEG).argmin())
     _speed_map(axes, ground, read_band(folder / "speed_ratio.tif", shown), directions[shown])
     _mark(axes, np.load(folder / "points_m.npy"), names)
     axes.set_title(f"Wind from {directions[shown]:g}°, {found['height_m']:g} m above the ground")
     if polar:
-        speed, turning = (figure.add_subplot(grid[row, 1], projection="polar") for row in (0, 1))
+        speed, turning = parts[1].subplots(2, subplot_kw={"projection": "polar"})
         _by_direction(speed, by_point, "speed_ratio", 1, "Speed ratio")
         _by_direction(turning, by_point, "turning_deg", 0, "Turning (° clockwise)")
         labels = [
             f"{plain(n)}, {r[0]['height_m']:g} m" for n, r in zip(names, by_point, strict=True)
         ]
         lines = speed.lines[1:]
-        figure.legend(lines, labels[: len(lines)], loc="outside lower right", ncols=3)
+        parts[1].legend(lines, labels[: len(lines)], loc="outside lower center", ncols=2)
     return figure
 
 
@@ -97,8 +97,9 @@ def _map(axes: Axes, ground: Ground, values: Any, **style: Any) -> Any:
 
 
 def _speed_map(axes: Axes, ground: Ground, ratio: Any, direction_deg: float) -> None:
-    reach = float(np.clip(np.quantile(np.abs(ratio - 1), 0.999), 0.02, 1))
-    image = _map(axes, ground, ratio, cmap=palette().diverging, vmin=1 - reach, vmax=1 + reach)
+    reach = max(float(np.quantile(np.abs(ratio - 1), 0.999)), 0.02)
+    scale = TwoSlopeNorm(1, max(1 - reach, 0), 1 + reach)
+    image = _map(axes, ground, ratio, cmap=palette().diverging, norm=scale)
     label = "speed, relative to the approaching wind"
     axes.figure.colorbar(image, label=label, location="bottom", shrink=0.7, aspect=35, pad=0.02)
     if np.ptp(ground.heights_m):
@@ -117,7 +118,10 @@ def _mark(axes: Axes, points_m: Any, names: list[str]) -> None:
         axes.scatter(x_km, y_km, 5, "black", linewidths=0)
         return
     axes.scatter(x_km, y_km, 30, palette().series[: len(names)], edgecolors="white", zorder=3)
-    outlined = {"color": "black", "path_effects": [withStroke(linewidth=2.5, foreground="white")]}
+    outlined: Any = {
+        "color": "black",
+        "path_effects": [withStroke(linewidth=2.5, foreground="white")],
+    }
     for name, x, y in zip(names, x_km, y_km, strict=True):
         axes.annotate(plain(name), (x, y), (5, 4), textcoords="offset points", **outlined)
 
@@ -133,10 +137,14 @@ def _by_direction(
         values += (own := [row[key] for row in (*rows, rows[0])])
         axes.plot(np.radians([row["direction_deg"] for row in (*rows, rows[0])]), own, color=colour)
     span = max(np.ptp(values), 0.05)
-    axes.set_rlim(min(values) - 0.6 * span, max(values) + 0.08 * span)
+    axes.set_rlim(min(values) - 0.4 * span, max(values) + 0.08 * span)
     ticks = MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(min(values), max(values) + 1e-3)
     axes.set_rticks([tick for tick in ticks if axes.get_rmin() < tick < axes.get_rmax()])
-    axes.set(theta_zero_location="N", theta_direction=-1, title=title)
+    axes.set(theta_zero_location="N", theta_direction=-1)
+    axes.set_title(title, loc="center")
+    axes.set_axisbelow(False)
+    for tick in axes.get_yticklabels():
+        tick.set_path_effects([withStroke(linewidth=2, foreground=palette().paper)])
     axes.set_thetagrids(range(0, 360, 45), ["N", "", "E", "", "S", "", "W", ""])
     axes.tick_params(axis="x", pad=-2)
     axes.spines["polar"].set_color(palette().grid)

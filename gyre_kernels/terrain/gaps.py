@@ -19,7 +19,7 @@ def false_zeros(heights_m: Table) -> Table:
     Somewhere the land comes down to a sea. A hole has a sheer drop on every side: twice as high as
     nearly any step between two cells of real ground.
     """
-    zero = heights_m == 0
+    zero: Table = heights_m == 0
     if not zero.any():
         return zero
     land = np.where(zero, np.nan, heights_m)
@@ -30,7 +30,7 @@ def false_zeros(heights_m: Table) -> Table:
     rim = np.fmin.reduce([padded[1:-1, :-2], padded[1:-1, 2:], padded[:-2, 1:-1], padded[2:, 1:-1]])
     drops, shores = zero & (rim > sheer_m), zero & (rim <= sheer_m)
     if not drops.any():
-        return drops
+        return np.zeros_like(zero)
 
     from scipy.ndimage import label  # slow to import, and seldom needed
 

@@ -39,7 +39,7 @@ class Ground:
         plain = np.concatenate([heights[[0, -1]].ravel(), heights[:, [0, -1]].ravel()]).mean()
         along_y, along_x = self._weights(x_m, y_m)
         past_x, past_y = x_m - x_m.clip(*inner_x[[0, -1]]), y_m - y_m.clip(*inner_y[[0, -1]])
-        fading = np.exp(-np.hypot(past_x, past_y[:, None]) / (FADES_OVER * self.width_m))
+        fading = np.exp(-(past_x**2 + past_y[:, None] ** 2) / (FADES_OVER * self.width_m) ** 2)
         return np.asarray(along_y @ (heights - plain) @ along_x.T * fading)
 
     def sample(self, maps: Table, x_m: Table, y_m: Table) -> Table:

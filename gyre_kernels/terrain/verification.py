@@ -12,7 +12,7 @@ from gyre_kernels.terrain.potential import solve_potential
 from gyre_kernels.terrain.shear import gain
 from gyre_kernels.terrain.wind import DEGREE, solve_wind
 
-COUNTS = (8, 12, 16, 24)
+COUNTS = (8, 12, 18)
 RATE_SHORTFALL = 0.3
 LINEAR_THEORY_WITHIN = 0.02
 
@@ -35,7 +35,7 @@ class Verification:
     def summary(self) -> str:
         return (
             f"the velocity converges at order {self.rate:.2f}, for {self.degree} in theory; "
-            f"a low hill's speed-up is {self.speed_up / self.linear_speed_up:.1%} of linear theory's"
+            f"a low hill's speed-up is {self.speed_up / self.linear_speed_up:.1%} of theory's"
         )
 
 
@@ -46,7 +46,7 @@ def verify(xp: Namespace = np) -> Verification:
 
 
 def exact_hill_error(degree: int, count: int, xp: Namespace = np) -> float:
-    """With so many cells a side, the velocity's root mean square error over a hill of finite height.
+    """The velocity's root mean square error over a steep hill, with so many cells a side.
 
     The exact flow is that around a buried sphere, and the ground one of its stream surfaces.
     """

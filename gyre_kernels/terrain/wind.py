@@ -34,7 +34,7 @@ class Response:
         )
         factors = np.stack([np.outer(forward, forward), np.outer(right, forward)])
         gained, sideways = np.tensordot(factors.astype(self.change.dtype), self.change)
-        # In a deep hollow the linear correction overshoots: air can come to rest, but not turn back.
+        # In a deep hollow the linear correction overshoots: air can come to rest, not turn back.
         ahead = np.maximum(1 + gained, 0)
         return np.hypot(ahead, sideways), np.degrees(np.arctan2(sideways, ahead))
 
@@ -46,7 +46,7 @@ class Wind:
 
     @property
     def unknowns(self) -> int:
-        return self.potential.amplitudes[0].size
+        return int(self.potential.amplitudes[0].size)
 
     @property
     def iterations(self) -> int:

@@ -34,8 +34,8 @@ class Point(Model):
     name: str | None = None
     x: float | None = None
     y: float | None = None
-    latitude: float | None = Field(None, ge=-90, le=90)
-    longitude: float | None = Field(None, ge=-180, le=360)
+    latitude: float | None = Field(default=None, ge=-90, le=90)
+    longitude: float | None = Field(default=None, ge=-180, le=360)
     height_m: Height | None = None  # above the ground, if it is not that of the maps
 
     @model_validator(mode="before")
@@ -59,27 +59,33 @@ class Point(Model):
 class Reading(Model):
     """How an elevation model is read."""
 
-    resolution_m: float | None = Field(None, gt=0, description="The solver's cell size.")
-    radius_m: float | None = Field(None, gt=0, description="Use only ground this near the points.")
-    crs: str | None = Field(None, description="The coordinate system, if the file names none.")
-    height_unit: Literal["m", "ft"] | None = Field(None, description="Of the file's heights.")
-    sea_level_m: float | None = Field(None, description="Ground at or below this is water.")
+    resolution_m: float | None = Field(default=None, gt=0, description="The solver's cell size.")
+    radius_m: float | None = Field(
+        default=None, gt=0, description="Use only ground this near the points."
+    )
+    crs: str | None = Field(
+        default=None, description="The coordinate system, if the file names none."
+    )
+    height_unit: Literal["m", "ft"] | None = Field(
+        default=None, description="Of the file's heights."
+    )
+    sea_level_m: float | None = Field(default=None, description="Ground at or below this is water.")
 
 
 class TerrainOptions(Reading):
     dem: Path = Field(exclude=True, description="A GeoTIFF or an ESRI ASCII grid.")
     direction: Annotated[tuple[Direction, ...], BeforeValidator(_listed)] = Field(
-        SWEEP_DEG,
+        default=SWEEP_DEG,
         min_length=1,
         max_length=360,
         description="Where the wind is from; true north is 0.",
     )
-    height: Height = Field(10, description="Metres above the ground.")
-    roughness: Roughness = Field(0.03, description="The roughness length in metres.")
+    height: Height = Field(default=10, description="Metres above the ground.")
+    roughness: Roughness = Field(default=0.03, description="The roughness length in metres.")
     points: Path | Annotated[tuple[Point, ...], Field(max_length=MAX_POINTS)] = Field(
-        (), description="A CSV file with the columns x and y, or a list."
+        default=(), description="A CSV file with the columns x and y, or a list."
     )
-    device: DeviceChoice = Field("auto", exclude=True)
+    device: DeviceChoice = Field(default="auto", exclude=True)
 
     @model_validator(mode="after")
     def _above_the_roughness(self) -> Self:

@@ -114,7 +114,7 @@ class Raster:
         self._check_range(float(np.nanmin(values)), float(np.nanmax(values)))
         if self.gaps:
             share = f"{self.gaps:,} of {cells:,} cells"
-            self.notes.append(f"{share} have no height; they were filled from the ground around")
+            self.notes.append(f"{share} have no height; they were filled in")
         if self.zeros:
             self.notes.append(
                 f"{self.zeros:,} cells hold 0 far below the ground around, and were filled as gaps; "

@@ -34,6 +34,7 @@ STUDIES = {
     "step": Study("Backward-facing step", f"{_PUBLISHED}:step"),
     "gradients": Study("Gradients against differences", f"{_ADJOINT}:differences", True),
     "effectivity": Study("Error estimates against errors", f"{_ADJOINT}:effectivity"),
+    "terrain": Study("Wind over hills", f"{__package__}.terrain:hills"),
 }
 TIERS = {"short": [name for name, study in STUDIES.items() if study.short], "all": [*STUDIES]}
 
