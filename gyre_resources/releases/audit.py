@@ -52,9 +52,11 @@ class _Checker:
         return self.read(stems, folder, suffix) or []
 
     def ledger(self, ledger: Ledger, served_approval: int, served_releases: list[str]) -> None:
-        numbered = map(partial(self.read, ledger.sequence_named), self.names(ledger.events))
+        numbered = map(
+            partial(self.read, ledger.sequence_named), self.read(ledger.event_names) or ()
+        )
         present = {sequence for sequence in numbered if sequence}
-        # Each gap is reported once. One at the end shows only if the lost event was served from.
+        # Each gap is reported once, however wide it is.
         expected = present | {sequence - 1 for sequence in present} | {served_approval}
         approvals = [self.read(ledger.read_approval, n) for n in sorted(expected - {0})]
         named = {approval.release_id for approval in approvals if approval}

@@ -2,16 +2,17 @@
 
     releases/ID.json        content, named by its hash; publishing it approves nothing
     events/00000001.json    approvals, numbered without gaps
+    events/00000001.seen    empty; it follows the newest event, whose loss would else not show
     imported/ID.json        another program's releases, byte for byte
 
-No file here is ever changed or deleted. There is one commit point: the link that gives a finished
+No record is ever changed or deleted. There is one commit point: the link that gives a finished
 event its name. It fails if the name is taken, so no event is lost even where a lock is ignored.
 Writers take turns on the lock; readers need none.
 """
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -50,7 +51,12 @@ class Ledger:
 
     def sequence(self) -> int:
         """The newest event's number. A misnamed file might be that event, and so is an error."""
-        return max(map(self.sequence_named, stems(self.events, ".json")), default=0)
+        return max(map(self.sequence_named, self.event_names()), default=0)
+
+    def event_names(self) -> set[str]:
+        """Of the events that are there, and of the newest that ever was."""
+        parts = (name.rpartition(".") for name in stems(self.events))
+        return {stem for stem, _, suffix in parts if suffix in ("json", "seen")}
 
     def sequence_named(self, stem: str) -> int:
         if not _EVENT_NAME.fullmatch(stem):
@@ -102,6 +108,9 @@ class Ledger:
             problem = f"another promotion has written event {approval.sequence} meanwhile"
             remedy = "Promote again, and check that this file system honours locks."
             raise LedgerError("stale_snapshot", problem, remedy, str(self.events)) from None
+        with suppress(OSError):
+            self._event_path(approval.sequence).with_suffix(".seen").touch()
+            self._event_path(seen.sequence).with_suffix(".seen").unlink()
         return approval
 
     def keep_imported(self, release_id: str, written: bytes) -> bool:
