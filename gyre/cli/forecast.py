@@ -14,6 +14,7 @@ from gyre_kernels.forecast.catalogue import (
     METHODS,
     PRODUCTS,
     SOURCE_PREFIX,
+    TERRAIN,
     VARIABLES,
     Product,
 )
@@ -55,12 +56,13 @@ def backtest(
     variables = chosen_names(variables, VARIABLES, "--variables")
     archive = load_archive(site, clock.now, home.var)
     sources = [SOURCE_PREFIX + name for name in archive.sources]
-    methods = chosen_names(methods, [*METHODS, *site.methods, *sources], "--methods")
+    built_in = [name for name in METHODS if name != TERRAIN or site.terrain]
+    methods = chosen_names(methods, [*built_in, *site.methods, *sources], "--methods")
 
     answers: list[dict[str, Any]] = []
     reports = ["Generated data."] if site.generated else []
     for product in (p for p in PRODUCTS if p in (products or PRODUCTS)):
-        plan = plan_for(site, product, variables, methods)
+        plan = plan_for(site, product, home.var, variables, methods)
         evaluation = evaluate(site, archive, plan, clock, home.var, progress, site == configured)
         path = scores_path(home.var, site.name, evaluation)
         answers.append(evaluation.model_dump(mode="json") | {"scores": str(path)})

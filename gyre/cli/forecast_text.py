@@ -18,7 +18,7 @@ _WEATHER = {
 _HOURLY = {"temp_c": "temp", **_WEATHER, "dew_point_c": "dew", "pressure_sea_hpa": "pressure"}
 _DAILY = {"temp_min_c": "low", "temp_max_c": "high", **_WEATHER}
 _WITH_RANGE = ("temp_c", "temp_min_c", "temp_max_c")
-HOURS_SHOWN, PERIODS_SHOWN = 24, 5
+HOURS_SHOWN, PERIODS_SHOWN, MODELLED_EVERY_H = 24, 5, 3
 
 
 def forecast_text(document: Json, units: str) -> str:
@@ -42,12 +42,19 @@ def forecast_text(document: Json, units: str) -> str:
             for span in spans[:PERIODS_SHOWN]
         )
 
+    def modelled(name: str, point: Json) -> str:
+        hours = point["hourly"][:HOURS_SHOWN:MODELLED_EVERY_H]
+        rows = [{"valid_at": h["valid_at"], "values": h, "quantiles": {}} for h in hours]
+        title = f"{name}, {point['height_m']:g} m above the ground ({point['label']}):"
+        return f"{title}\n{periods(rows, _HOURLY, '%a %H:%M')}"
+
     issued = local(document["issued_at"], "%a %d %b %Y %H:%M %Z")
     parts = [
         "\n".join([f"{document['site']}, issued {issued}", *_standing(document)]),
         periods(document["hourly"][:HOURS_SHOWN], _HOURLY, "%a %H:%M"),
         periods(document["daily"], _DAILY, "%a %d %b"),
         *(chances(name, spans) for name, spans in document["events"].items() if spans),
+        *(modelled(name, point) for name, point in document["modelled_wind"].items()),
         "In brackets is the range that should hold 8 times in 10"
         + ("." if document["status"] == "ready" else ", not yet calibrated."),
         "\n".join(document["attribution"]),

@@ -137,7 +137,7 @@ def _gains(site: "Site", clock: "Clock", var: Path) -> list[dict[str, Any]]:
     if not any(feed.backfill() for feed in site.forecasts):
         return []
     past = site.variant(None, synthetic=True)
-    archive, plan = load_archive(past, clock.now, var), plan_for(past, "hourly")
+    archive, plan = load_archive(past, clock.now, var), plan_for(past, "hourly", var)
     evaluation = evaluate(past, archive, plan, clock, var, progress, for_promotion=False)
     return gains(pl.read_parquet(scores_path(var, site.name, evaluation), glob=False)).to_dicts()
 

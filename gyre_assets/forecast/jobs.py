@@ -13,10 +13,9 @@ from gyre_kernels.forecast.truth import hourly_truth
 from gyre_resources.core.steps import Job, Json, Outcome, Verdict
 from gyre_resources.forecast.archives import load_archive
 from gyre_resources.forecast.evaluate import evaluate
-from gyre_resources.forecast.evaluations import scores_path
+from gyre_resources.forecast.evaluations import PREVIEW, scores_path
 from gyre_resources.forecast.fitted import plan_for
 
-PREVIEW = "preview.parquet"
 PREVIEWED = timedelta(days=7)
 
 
@@ -71,13 +70,15 @@ def dataset(inputs: SiteInputs, job: Job) -> Outcome:
         "observation_rows": len(archive.observations),
         "variables": list(archive.variables),
     }
+    if sweep := job.upstream.get("terrain"):
+        outputs["terrain"] = sweep.data_version
     return Outcome(outputs | _label(inputs))
 
 
 def scores(inputs: SiteInputs, job: Job) -> Outcome:
     site, archive, records = inputs.site, _archive(inputs, job), []
     for product in PRODUCTS:
-        plan = plan_for(site, product)
+        plan = plan_for(site, product, job.var)
         evaluation = evaluate(site, archive, plan, job.clock, job.var, job.progress)
         table = scores_path(job.var, site.name, evaluation)
         shutil.copyfile(table, job.folder / table.name)

@@ -41,7 +41,9 @@ def _this_hour(now: datetime) -> datetime:
 
 
 def site_steps(path: Path, project: Project) -> list[Step]:
-    name, poll = path.stem, ["poll"] if load_site(path).polled else []
+    name, described = path.stem, load_site(path)
+    poll = ["poll"] if described.polled else []
+    terrain = described.surroundings.steps() if described.surroundings else []
 
     def step(
         part: str, description: str, as_of: Callable[[datetime], datetime], *upstream: str
@@ -72,6 +74,7 @@ def site_steps(path: Path, project: Project) -> list[Step]:
         )
 
     return [
+        *terrain,
         step("forecasts", "The providers' forecasts that have arrived.", _this_hour, *poll),
         step("observations", "The station's readings that have arrived.", _this_hour, *poll),
         step("truth", "What the readings say of each hour.", _this_hour, "observations"),
@@ -81,6 +84,7 @@ def site_steps(path: Path, project: Project) -> list[Step]:
             training_cutoff,
             "forecasts",
             "truth",
+            *(["terrain"] if terrain else []),
         ),
         step("scores", "Every method's rolling-origin backtest.", training_cutoff, "dataset"),
     ]

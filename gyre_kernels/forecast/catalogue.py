@@ -12,6 +12,7 @@ Reduction = Literal["mean", "max", "min", "sum"]
 PRODUCTS: tuple[Product, ...] = ("minutely", "hourly", "daily")
 
 EQUAL_WEIGHT = "equal_weight"
+TERRAIN = "terrain"  # runs only where a site has a verified sweep
 YARDSTICKS = (EQUAL_WEIGHT, "median")
 REFERENCES = (*YARDSTICKS, "best_source", "persistence", "climatology")
 
@@ -107,5 +108,5 @@ GUESSES = (
 )
 
 # In the order in which they run: a method may build on those before it.
-METHODS = (*REFERENCES, "bias_corrected", "damped", "anchored", "ridge", "rain", "experts")
+METHODS = (*REFERENCES, TERRAIN, "bias_corrected", "damped", "anchored", "ridge", "rain", "experts")
 SOURCE_PREFIX = "source:"  # and a source's name make the method that serves it unchanged

@@ -15,6 +15,7 @@ PERIODS_H = np.geomspace(14, 400, 12)
 AMPLITUDES = np.sqrt(2 * PERIODS_H / PERIODS_H.sum())  # slow waves are the larger; variance 1
 FIELDS = 5  # warmth, moisture, pressure, and the wind's two parts
 RUN_EVERY_H, RUN_LENGTH_H, RUN_DELAY_S = 6, 240, 5 * MINUTE
+VALLEY = np.exp(1j * np.radians(22))  # the bearing of the one in the starter's elevation model
 READING_EVERY_S = 10 * MINUTE
 
 # Each provider's warm bias in °C, and how fast its errors grow.
@@ -69,22 +70,25 @@ class DemoWeather:
     def _weather(
         self, fields: Array, times: Array, bias_c: float, at_station: bool
     ) -> dict[str, Array]:
-        """The station stands in a sheltered hollow that cools on clear nights; models miss that."""
+        """The station stands in a sheltered valley that cools on clear nights; models miss that."""
         warmth, moisture, pressure, east, north = fields
         sun = np.cos(2 * np.pi * ((times / DAY + self.longitude / 360) % 1 - 14.5 / 24))
         winter = np.cos(2 * np.pi * (times / DAY - 20) / 365.25) * self.latitude / 50
         cloud = 1 / (1 + np.exp(pressure - 1.5 * moisture))
         temp = 28 - 0.36 * abs(self.latitude) - 8 * winter + 3 * warmth + (5 - 3 * cloud) * sun
         temp += bias_c - at_station * 2.5 * (1 - cloud) * np.maximum(-sun, 0)
-        speed = np.hypot(2 + 3 * east, 3 * north) * (1 + 0.2 * sun) * (0.65 if at_station else 1)
+        wind = (3 * north + 1j * (2 + 3 * east)) * (1 + 0.2 * sun)  # its angle is a bearing
+        if at_station:  # less of it blows across the valley than along it
+            along = wind / VALLEY
+            wind = (0.9 * along.real + 0.55j * along.imag) * VALLEY
+        speed = np.abs(wind)
         return {
             "temp_c": temp,
             "dew_point_c": temp - (1 - cloud) * (6 + 4 * sun) - 0.3,
             "pressure_sea_hpa": 1014 + 8 * pressure + 0.8 * at_station,
             "wind_speed_ms": speed,
             "wind_gust_ms": 1.6 * speed + 0.5,
-            "wind_dir_deg": (np.degrees(np.arctan2(-2 - 3 * east, -3 * north)) + 15 * at_station)
-            % 360,
+            "wind_dir_deg": (np.angle(-wind, deg=True) + 15 * at_station) % 360,
             "precip_mm": np.maximum(cloud - 0.85, 0) * (14 if at_station else 19),
         }
 

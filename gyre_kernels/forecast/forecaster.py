@@ -1,6 +1,7 @@
 """The fitted state of one product: its methods, their calibration, and what awaits its truth."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,16 +10,19 @@ import polars as pl
 from gyre_kernels.forecast.archive import Archive
 from gyre_kernels.forecast.arrays import DAY, Array
 from gyre_kernels.forecast.calibration import Calibration
-from gyre_kernels.forecast.catalogue import SOURCE_PREFIX, VARIABLES, REFERENCES, Product
+from gyre_kernels.forecast.catalogue import REFERENCES, SOURCE_PREFIX, TERRAIN, VARIABLES, Product
 from gyre_kernels.forecast.dataset import Cases, forecast_variables, observe
+from gyre_kernels.forecast.exposure import Exposure
 from gyre_kernels.forecast.forecasts import Forecasts
 from gyre_kernels.forecast.guards import bounds, reconcile, with_companions
 from gyre_kernels.forecast.methods import BUILT_IN
 from gyre_kernels.forecast.methods.base import Method, Setting
 from gyre_kernels.forecast.methods.references import SingleSource
+from gyre_kernels.forecast.methods.terrain import SPEED, WIND
 from gyre_kernels.forecast.products import RIPE_AFTER
 from gyre_kernels.forecast.scores import SCORE_SCHEMA
-from gyre_kernels.forecast.timeline import Timeline
+from gyre_kernels.forecast.tally import Tally
+from gyre_kernels.forecast.timeline import DIRECTION, Timeline
 
 LATE_TRUTH_DAYS = 7  # how long a case waits for a station that reports late
 
@@ -32,16 +36,21 @@ class Plan:
     methods: tuple[str, ...] | None = None
     window_days: int | None = None
     own_methods: Mapping[str, type[Method]] = field(default_factory=dict)
+    exposure: Exposure | None = None
 
     def setting(self, archive: Archive) -> Setting:
         needed = with_companions(self.variables or tuple(VARIABLES))
+        if self.exposure and not needed.isdisjoint(WIND):
+            needed |= {SPEED, DIRECTION}
         variables = tuple(v for v in forecast_variables(archive, self.product) if v in needed)
-        return Setting(self.product, variables, archive.sources, self.window_days)
+        return Setting(self.product, variables, archive.sources, self.window_days, self.exposure)
 
     def start_methods(self, setting: Setting) -> dict[str, Method]:
         """Those asked for, with the references and all that they build on."""
         methods = {name: kind(setting) for name, kind in {**BUILT_IN, **self.own_methods}.items()}
         methods |= {SOURCE_PREFIX + name: SingleSource(setting, name) for name in setting.sources}
+        if not self.exposure:
+            del methods[TERRAIN]
         needed = {*REFERENCES, *(self.methods or methods)}
         for name in reversed(methods):
             if name in needed:
@@ -55,6 +64,7 @@ class Forecaster:
         self.methods = plan.start_methods(self.setting)
         self.calibration = Calibration(self.setting)
         self.day: int | None = None  # it has learnt all that was known when this day began
+        self._asked = plan.variables or self.setting.variables
         self._waiting: list[Forecasts] = []  # each in order of valid time
 
     def predict(self, cases: Cases) -> Forecasts:
@@ -75,16 +85,22 @@ class Forecaster:
             self.setting, tuple(self.methods), cases, values, answered, quantiles, size, calibrated
         )
 
+    def for_issuing(self) -> "Forecaster":
+        """The same state, without the cases that it has yet to learn from."""
+        light = copy(self)
+        light._waiting = []
+        return light
+
     def rehearse(self, cases: Cases) -> None:
         """Forecast cases in order to learn from them once their truth is known."""
         if len(cases):
             self._waiting.append(self.predict(cases[np.argsort(cases.valid_at, kind="stable")]))
 
-    def learn(self, timeline: Timeline, day: int) -> pl.DataFrame:
+    def learn(self, timeline: Timeline, day: int) -> Tally | None:
         """Score and learn from the cases whose truth was known when this day began."""
         self.day, setting = day, self.setting
         if (ripe := self._take_ripe(day * DAY)) is None:
-            return SCORE_SCHEMA.to_frame()
+            return None
         truth = observe(
             timeline, setting.product, setting.variables, ripe.cases.valid_at, day * DAY
         )
@@ -94,7 +110,7 @@ class Forecaster:
             self._waiting.insert(0, ripe[_in_order(ripe.cases.valid_at, late)])
             ripe, truth = ripe[np.flatnonzero(observed)], truth[:, observed]
         if not observed.any():
-            return SCORE_SCHEMA.to_frame()
+            return None
         for row, name in enumerate(setting.variables):
             if VARIABLES[name].circular:
                 truth[row] = ripe.unwind(truth[row], row)
@@ -103,6 +119,12 @@ class Forecaster:
             method.update(ripe.cases, earlier, truth)
         self.calibration.update(ripe.cases, ripe.values, ripe.error_size, truth)
         return ripe.score(truth, day - 1)
+
+    def table(self, tally: Tally | None, abstainers: bool = True) -> pl.DataFrame:
+        """The score table of the variables that were asked for."""
+        if tally is None:
+            return SCORE_SCHEMA.to_frame()
+        return tally.table(self.setting, tuple(self.methods), self._asked, abstainers)
 
     def _take_ripe(self, now: int) -> Forecasts | None:
         latest = now - RIPE_AFTER[self.setting.product].total_seconds()

@@ -30,6 +30,7 @@ class Heading(Record):
     generated: bool = False
     clock_overridden: bool = False
     events: dict[str, list[Json]] = Field(default_factory=dict)
+    exposures: dict[str, Json] = Field(default_factory=dict)  # of the named points
     attribution: tuple[str, ...] = ()  # the credit that the providers' licences ask for
 
     @property

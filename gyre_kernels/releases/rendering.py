@@ -7,6 +7,7 @@ import polars as pl
 
 from gyre_kernels.forecast.catalogue import PRODUCTS, QUANTILES
 from gyre_kernels.releases.documents import Heading
+from gyre_kernels.releases.modelled import modelled_wind
 from gyre_kernels.releases.records import Json
 
 SLICE_NAME = pl.concat_str("product", "variable", "bucket", separator=".")
@@ -17,6 +18,7 @@ _PER_VALUE = ("values", "quantiles", "calibrated", "methods", "releases")
 def render(heading: Heading, rows: pl.DataFrame) -> Json:
     document = heading.as_json()
     del document["basis"]
+    document["modelled_wind"] = modelled_wind(document.pop("exposures"), rows)
     zone = ZoneInfo(heading.timezone)
     for product in PRODUCTS:
         periods = _periods(rows.filter(product=product))

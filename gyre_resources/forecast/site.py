@@ -17,6 +17,7 @@ from gyre_kernels.forecast.catalogue import (
     METHODS,
     PRODUCTS,
     SOURCE_PREFIX,
+    TERRAIN,
     Slice,
     SourceKind,
     variables_of,
@@ -35,6 +36,7 @@ from gyre_resources.stations.feeds import (
     with_journal,
 )
 from gyre_resources.stations.parts import feed_folder, parts_in
+from gyre_resources.terrain.site import SiteTerrain, TerrainSection
 
 SUBJECTS = ("forecast",)
 CRON_FIELD = r"(\*|[0-9]+|[A-Za-z]{3})(-([0-9]+|[A-Za-z]{3}))?(/[1-9][0-9]*)?"
@@ -111,6 +113,7 @@ class SiteFile(Model):
     pins: dict[str, str] = Field(default_factory=dict)  # [product/]variable[/bucket] -> method
     methods: dict[str, str] = Field(default_factory=dict)  # name -> "file.py:Class"
     window_days: int | None = Field(None, ge=7, le=3660)  # a rolling window; else it expands
+    terrain: TerrainSection | None = None
 
     @field_validator("truth")
     @classmethod
@@ -154,6 +157,10 @@ class Site(SiteFile):
     @property
     def known_elevation_m(self) -> float | None:
         return self.elevation_m if "elevation_m" in self.model_fields_set else None
+
+    @property
+    def surroundings(self) -> SiteTerrain | None:
+        return self.terrain and SiteTerrain(self.terrain, self.path, self.latitude, self.longitude)
 
     @property
     def window(self) -> str:
@@ -212,11 +219,12 @@ class Site(SiteFile):
         ]
         left_out = {"path", "units", "events", "schedule", "forecasts", "observations", "methods"}
         feeds = [feed.fingerprinted() for feed in (*self.feeds, *self.observations)]
+        sweep = [f"{TERRAIN}:{self.surroundings.digest()}"] if self.surroundings else []
         return Context(
             code_version=code_version(SUBJECTS),
             configuration=fingerprint([self.model_dump(exclude=left_out), feeds, own]),
             sources=tuple(sorted(feed.label for feed in self.feeds)),
-            features=GUESSES,
+            features=(*GUESSES, *sweep),
             truth={name: self.truth.get(name, v.truth) for name, v in HOURLY_VARIABLES.items()},
         )
 
@@ -237,6 +245,9 @@ def load_site(path: Path, content: Mapping[str, Any] | None = None) -> Site:
                 raise document.error(
                     f"there is no file '{feed.file}'", remedy, role, number, "file"
                 )
+    if site.surroundings and not site.surroundings.dem.is_file():
+        remedy = "Paths are relative to the site file."
+        raise document.error("there is no such file", remedy, "terrain", "elevation")
     _check_methods(site, document)
     _check_pins(site, document)
     return site
@@ -262,6 +273,8 @@ def _check_pins(site: Site, document: Document) -> None:
     for key, method in site.pins.items():
         if key not in keys:
             raise document.error(f"'{key}' cannot be pinned", suggest(key, keys), "pins", key)
+        if method == TERRAIN and not site.terrain:
+            raise document.error("the site has no terrain", "Add its `terrain:`.", "pins", key)
         if method not in methods and not method.startswith(SOURCE_PREFIX):
             remedy = suggest(method, methods)
             raise document.error(f"there is no method '{method}'", remedy, "pins", key)

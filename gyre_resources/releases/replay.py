@@ -38,7 +38,7 @@ def write_replay(
     archive, context = load_archive(site, now, var), site.context()
 
     def months(product: Product) -> Iterator[pl.DataFrame]:
-        plan = plan_for(site, product, variables)
+        plan = plan_for(site, product, var, variables)
         days = replay(archive, plan, context, site.pinned, now)
         while month := list(islice(days, DAYS_IN_MEMORY)):
             progress(f"{site.name}: {product} replay at {month[-1][0]:%Y-%m-%d}")

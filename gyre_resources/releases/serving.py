@@ -1,7 +1,7 @@
 """Issuing a forecast. It reads approvals, and never scores, elects or waits for the lock."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import polars as pl
 
 from gyre_kernels.core.errors import InputError, RunError
 from gyre_kernels.forecast.archive import Archive
-from gyre_kernels.forecast.catalogue import PRODUCTS
+from gyre_kernels.forecast.catalogue import TERRAIN, Product
 from gyre_kernels.forecast.events import event_probabilities
 from gyre_kernels.forecast.evidence import fingerprint
 from gyre_kernels.releases.diagnostics import LedgerError
@@ -18,8 +18,9 @@ from gyre_kernels.releases.records import EARLIEST, Choice, Json, slice_of
 from gyre_kernels.releases.rendering import SLICE_NAME, render
 from gyre_resources.core.steps import Clock
 from gyre_resources.forecast.archives import load_archive
-from gyre_resources.forecast.fitted import forecast_at
 from gyre_resources.forecast.site import Site
+from gyre_resources.forecast.terrain import exposures
+from gyre_resources.releases.briefing import Briefing, briefing_for
 from gyre_resources.releases.ledger import Ledger
 from gyre_resources.releases.served import ServedArchive
 
@@ -36,6 +37,10 @@ class _Warrant:
     reason: str | None = None
     diagnostics: list[Json] = field(default_factory=list)
 
+    @property
+    def products(self) -> set[Product]:
+        return {slice_of(name).product for name in self.choices}
+
 
 def serve(site: Site, var: Path, clock: Clock, at: datetime | None = None) -> Json:
     """The document of an issue time, as the archive holds it."""
@@ -45,12 +50,11 @@ def serve(site: Site, var: Path, clock: Clock, at: datetime | None = None) -> Js
         remedy = f"Ask for a time up to {now.isoformat()}."
         raise InputError(f"the issue time {issued_at.isoformat()} is in the future", remedy, "--at")
     if not served.has(issued_at):
-        archive = load_archive(site, now, var).until(issued_at)
-        heading, warrant = _prepare(site, var, archive, issued_at, clock)
+        heading, warrant, briefing = _prepare(site, var, issued_at, clock)
         if not (at or clock.overridden) and (earlier := _just_issued(served, heading)):
             issued_at = earlier
         else:
-            rows = _values(site, var, archive, issued_at, warrant)
+            rows = _values(site, briefing, issued_at, warrant)
             served.add(heading.replace(events=_events(site, rows)), rows)
     heading = served.heading(issued_at)
     document = render(heading, served.rows(issued_at))
@@ -59,14 +63,22 @@ def serve(site: Site, var: Path, clock: Clock, at: datetime | None = None) -> Js
 
 
 def _prepare(
-    site: Site, var: Path, archive: Archive, issued_at: datetime, clock: Clock
-) -> tuple[Heading, _Warrant]:
+    site: Site, var: Path, issued_at: datetime, clock: Clock
+) -> tuple[Heading, _Warrant, Briefing]:
     past = issued_at < clock.now.replace(microsecond=0)
-    context_id, dataset = site.context().fingerprint, archive.fingerprint(issued_at)
+    context_id = site.context().fingerprint
     warrant = _warrant(site, var, context_id, issued_at if past else None)
-    if past and warrant.choices and not _still_holds(archive, warrant):
-        reason = f"the archive no longer holds the dataset of release {warrant.release_id}"
-        warrant = _Warrant(reason=reason)
+    station, points = exposures(site, var)
+    if station is None:  # a sweep that is no longer admitted takes its method with it
+        choices = {name: c for name, c in warrant.choices.items() if c.method != TERRAIN}
+        warrant = replace(warrant, choices=choices)
+    if past:
+        archive = load_archive(site, clock.now, var).until(issued_at)
+        warrant = _if_still_held(archive, warrant)
+        briefing = Briefing.of(site, var, archive, issued_at, warrant.products)
+    else:
+        briefing = briefing_for(site, var, context_id, issued_at, warrant.products)
+    dataset = briefing.dataset(issued_at)
     events = {name: event.model_dump(mode="json") for name, event in site.events.items()}
     heading = Heading(
         site=site.name,
@@ -83,9 +95,10 @@ def _prepare(
         basis=fingerprint([dataset, context_id, warrant.approval, warrant.reason, events, past]),
         reconstructed=past,
         generated=site.generated,
+        exposures={name: asdict(exposure) for name, exposure in points.items()},
         clock_overridden=clock.overridden,
     )
-    return heading, warrant
+    return heading, warrant, briefing
 
 
 def _warrant(site: Site, var: Path, context_id: str, as_of: datetime | None) -> _Warrant:
@@ -108,11 +121,16 @@ def _warrant(site: Site, var: Path, context_id: str, as_of: datetime | None) -> 
     return _Warrant(choices, release.id, current.approval.sequence)
 
 
-def _still_holds(archive: Archive, warrant: _Warrant) -> bool:
-    """Whether the rows behind the release's newest evaluation are still exactly as they were."""
+def _if_still_held(archive: Archive, warrant: _Warrant) -> _Warrant:
+    """The rows behind the release's newest evaluation must still be exactly as they were."""
+    if not warrant.choices:
+        return warrant
     newest = max(warrant.choices.values(), key=lambda choice: choice.training_cutoff or EARLIEST)
-    cutoff = newest.training_cutoff
-    return cutoff is not None and archive.fingerprint(cutoff) == newest.dataset
+    if newest.training_cutoff and archive.fingerprint(newest.training_cutoff) == newest.dataset:
+        return warrant
+    return _Warrant(
+        reason=f"the archive no longer holds the dataset of release {warrant.release_id}"
+    )
 
 
 def _just_issued(served: ServedArchive, heading: Heading) -> datetime | None:
@@ -124,15 +142,12 @@ def _just_issued(served: ServedArchive, heading: Heading) -> datetime | None:
     return None
 
 
-def _values(
-    site: Site, var: Path, archive: Archive, issued_at: datetime, warrant: _Warrant
-) -> pl.DataFrame:
-    parts, slices = [], {slice_of(name): choice for name, choice in warrant.choices.items()}
-    for product in PRODUCTS:
-        methods = {key: choice.method for key, choice in slices.items() if key.product == product}
-        forecasts = forecast_at(site, archive, product, issued_at, var, fitted=bool(methods))
-        parts.append(forecasts.select(methods, fitted=bool(methods)))
-    rows = pl.concat(parts)
+def _values(site: Site, briefing: Briefing, issued_at: datetime, warrant: _Warrant) -> pl.DataFrame:
+    methods = {slice_of(name): choice.method for name, choice in warrant.choices.items()}
+    rows = pl.concat(
+        forecasts.select(methods, fitted=forecasts.setting.product in warrant.products)
+        for forecasts in briefing.forecasts(issued_at)
+    )
     if rows.is_empty():
         problem = f"no source has a fresh forecast at {issued_at.isoformat()}"
         raise RunError(problem, "Bring its forecast archive up to date.", site.name)

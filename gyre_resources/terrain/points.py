@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -22,6 +23,8 @@ HEADINGS = {
     "name": ("name", "label", "mast", "station", "id"),
 }
 PAIRS = (("x", "y"), ("longitude", "latitude"))
+UNIT = r"[(\[]?(m|deg|°)[)\]]?"
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+")
 
 
 def read_points(path: Path) -> list[Point]:
@@ -38,7 +41,8 @@ def read_points(path: Path) -> list[Point]:
     rows = [(n, row) for n, row in rows if n > start and any(row) and not _is_comment(row, columns)]
     if not 0 < len(rows) <= MAX_POINTS:
         raise InputError(f"it has {len(rows):,} points", f"Give 1 to {MAX_POINTS:,}.", name)
-    return [_point(row, width, columns, f"{name}:{line}") for line, row in rows]
+    mark = _decimal_mark(cell for _, row in rows for cell in _position(row, columns))
+    return [_point(row, width, columns, mark, f"{name}:{line}") for line, row in rows]
 
 
 def _header(lines: list[str], name: str) -> tuple[str, int, int, dict[str, int]]:
@@ -46,9 +50,7 @@ def _header(lines: list[str], name: str) -> tuple[str, int, int, dict[str, int]]
     for number, line in enumerate(lines, start=1):
         for separator in SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            words = [
-                re.sub(r"^#\s*|[\s_(\[]+(m|deg|°)[)\]]?$", "", c.strip().lower()) for c in cells
-            ]
+            words = [re.sub(rf"^#\s*|[\s_(\[]+{UNIT}$", "", c.strip().lower()) for c in cells]
             found = {
                 key: words.index(spelling)
                 for key, spellings in HEADINGS.items()
@@ -66,30 +68,51 @@ def _header(lines: list[str], name: str) -> tuple[str, int, int, dict[str, int]]
 
 
 def _is_comment(row: list[str], columns: dict[str, int]) -> bool:
-    """A point may well be named #1."""
-    return row[0].startswith("#") and (columns.get("name") != 0 or not any(row[2:]))
+    """Or a row of units. A point may well be named #1."""
+    if row[0].startswith("#"):
+        return columns.get("name") != 0 or not any(row[2:])
+    return all(re.fullmatch(UNIT, cell) for cell in _position(row, columns))
 
 
-def _point(row: list[str], width: int, columns: dict[str, int], place: str) -> Point:
+def _position(row: list[str], columns: dict[str, int]) -> list[str]:
+    return [cell for key, cell in _cells(row, columns).items() if key != "name"]
+
+
+def _decimal_mark(cells: Iterable[str]) -> str | None:
+    """The one that the file shows beyond doubt, where it shows only one."""
+    marks = {re.sub(r"[^.,]", "", cell)[-1:] for cell in cells if not GROUPED.fullmatch(cell)} - {
+        ""
+    }
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _point(
+    row: list[str], width: int, columns: dict[str, int], mark: str | None, place: str
+) -> Point:
     if any(row[width:]):
         remedy = "Write decimals with a point, and put quotes around a name with a comma."
         raise InputError("the row has more values than the header has names", remedy, place)
-    cells = {key: row[column] if column < len(row) else "" for key, column in columns.items()}
-    name = cells.pop("name", "") or None
-    numbers = {key: _number(text, key, place) for key, text in cells.items()}
+    cells = _cells(row, columns)
+    name = re.sub(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f]", "", cells.pop("name", "")) or None
+    numbers = {key: _number(text, mark, key, place) for key, text in cells.items()}
     try:
         return Point.model_validate({"name": name, **numbers})
     except ValidationError:
         raise InputError("the point is not on the earth", "Check its numbers.", place) from None
 
 
-def _number(written: str, key: str, place: str) -> float:
+def _cells(row: list[str], columns: dict[str, int]) -> dict[str, str]:
+    return {key: row[column] if column < len(row) else "" for key, column in columns.items()}
+
+
+def _number(written: str, mark: str | None, key: str, place: str) -> float:
     text = re.sub(r"[\s'’]", "", written).replace("−", "-")
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-        problem = f"in '{written}' the comma may mark decimals or thousands"
-        raise InputError(problem, "Write decimals with a point, and thousands unmarked.", place)
-    if grouped := re.fullmatch(r"[-+]?\d{1,3}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?", text):
-        text = text.replace(grouped[1], "") if grouped[2] or grouped[3] else text
+    if grouped := re.fullmatch(r"[-+]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?", text):
+        if grouped[2] or grouped[3] or (mark and mark != grouped[1]):
+            text = text.replace(grouped[1], "")
+        elif grouped[1] == "," and not mark:
+            problem = f"in '{written}' the comma may mark decimals or thousands"
+            raise InputError(problem, "Write decimals with a point, and thousands unmarked.", place)
     try:
         return float(text.replace(",", "."))
     except ValueError:

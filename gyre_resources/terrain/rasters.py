@@ -117,7 +117,7 @@ class Raster:
             self.notes.append(f"{share} have no height; they were filled in")
         if self.zeros:
             self.notes.append(
-                f"{self.zeros:,} cells hold 0 far below the ground around, and were filled as gaps; "
+                f"{self.zeros:,} cells hold 0 far below the ground around, and were filled in; "
                 "if they are sea, set sea_level_m to 0"
             )
         return np.asarray(values)

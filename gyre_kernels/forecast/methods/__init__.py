@@ -11,6 +11,7 @@ from gyre_kernels.forecast.methods.references import (
     Persistence,
 )
 from gyre_kernels.forecast.methods.regressions import Anchored, BiasCorrected, Damped, Ridge
+from gyre_kernels.forecast.methods.terrain import Terrain
 
 BUILT_IN: dict[str, type[Method]] = {
     "equal_weight": EqualWeight,
@@ -18,6 +19,7 @@ BUILT_IN: dict[str, type[Method]] = {
     "best_source": BestSource,
     "persistence": Persistence,
     "climatology": Climatology,
+    "terrain": Terrain,
     "bias_corrected": BiasCorrected,
     "damped": Damped,
     "anchored": Anchored,

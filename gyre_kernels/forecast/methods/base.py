@@ -12,6 +12,7 @@ import numpy as np
 from gyre_kernels.forecast.arrays import Array
 from gyre_kernels.forecast.catalogue import BUCKETS, VARIABLES, Product
 from gyre_kernels.forecast.dataset import Cases
+from gyre_kernels.forecast.exposure import Exposure
 
 Earlier = Mapping[str, Array]  # method -> its forecasts [variable, case]
 
@@ -24,6 +25,7 @@ class Setting:
     variables: tuple[str, ...]
     sources: tuple[str, ...]
     window_days: int | None = None
+    exposure: Exposure | None = None  # the station's
 
     @property
     def buckets(self) -> int:
@@ -59,13 +61,23 @@ class Memory:
         self._kept = 0.5 ** (1 / half_life_days)
         self._window_days = setting.window_days
         self._terms: deque[Array] = deque()
+        self._days = 0
 
     @property
     def is_empty(self) -> bool:
         return self.total.ndim == 0
 
+    @property
+    def has_moved(self) -> bool:
+        """Whether to refit. After three weeks one more day changes little, so every third does."""
+        return self._days <= 21 or self._days % 3 == 0
+
     def add(self, term: Array) -> None:
-        self.total = self._kept * self.total + term
+        self._days += 1
+        if self.is_empty:
+            self.total = np.zeros(term.shape)
+        self.total *= self._kept
+        self.total += term
         if self._window_days:
             self._terms.append(term)
             if len(self._terms) > self._window_days:

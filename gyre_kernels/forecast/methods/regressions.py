@@ -6,11 +6,12 @@ counting by its precision.
 """
 
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 
 from gyre_kernels.forecast.arrays import Array, known, mean_present, ratio
-from gyre_kernels.forecast.catalogue import ABOUT_THE_SOURCES, GUESSES, VARIABLES
+from gyre_kernels.forecast.catalogue import ABOUT_THE_SOURCES, GUESSES, TERRAIN, VARIABLES
 from gyre_kernels.forecast.dataset import Cases
 from gyre_kernels.forecast.methods.base import Earlier, Memory, Method, Setting
 from gyre_kernels.forecast.methods.least_squares import LeastSquares, design
@@ -49,7 +50,7 @@ class BiasCorrected(Method):
 class Regression(Method):
     """Corrects the bias-corrected blend by a robust regression on `predictors`."""
 
-    needs = ("bias_corrected", "climatology")
+    needs: ClassVar[tuple[str, ...]] = ("bias_corrected", "climatology")
     penalty_days = 2.0
     sharing = 0.3
 
@@ -103,6 +104,7 @@ class Anchored(Regression):
 class Ridge(Regression):
     """Weighs every source and every guess, the time of day and the rest of the weather."""
 
+    needs = (*Regression.needs, TERRAIN)
     penalty_days = 8.0
     sharing = 0.6
 
@@ -120,6 +122,7 @@ class Ridge(Regression):
             *cases.weather,
             *np.abs(cases.weather),
             cases.spread,
+            *([earlier[TERRAIN] - cases.mean] if TERRAIN in earlier else []),
         ]
 
 

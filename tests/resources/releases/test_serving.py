@@ -11,10 +11,11 @@ from gyre_kernels.forecast.catalogue import BUCKETS, PRODUCTS, QUANTILES, Slice
 from gyre_resources.core.steps import Clock
 from gyre_resources.forecast.archives import load_archive
 from gyre_resources.forecast.fitted import plan_for
+from gyre_resources.releases import briefing
 from gyre_resources.releases.serving import serve
 from gyre_resources.releases.skill import live_skill
 from gyre_resources.releases.why import explain
-from tests.releases import DAY, HOUR, NOW, START, methods_of
+from tests.releases import DAY, HOUR, NOW, START, Station, methods_of
 
 
 def test_with_no_release_it_is_degraded_unfitted_and_says_so(station):
@@ -23,7 +24,7 @@ def test_with_no_release_it_is_degraded_unfitted_and_says_so(station):
     assert document["reason"] == "no release has been approved yet"
     assert methods_of(document) == {"equal_weight"}
     assert {hour["calibrated"]["temp_c"] for hour in document["hourly"]} == {False}
-    assert not station.files("cache/*")
+    assert not station.files("cache/hourly*")
 
 
 def test_a_release_serves_a_newer_dataset_and_each_value_names_it(station):
@@ -56,7 +57,7 @@ def test_it_equals_the_backtest_at_the_same_issue_time(station):
     issued_at, end = NOW + 3 * DAY + timedelta(minutes=17), NOW + 5 * DAY
     document, whole = station.serve(issued_at), load_archive(station.site, end, station.var)
     for product in PRODUCTS:
-        days = live_through(whole, plan_for(station.site, product), end, [issued_at])
+        days = live_through(whole, plan_for(station.site, product, station.var), end, [issued_at])
         (forecasts,) = [day.forecasts for day in days if day.forecasts]
         choices = {Slice(product, "temp_c", bucket): "ridge" for bucket in BUCKETS[product]}
         rows = forecasts.select(choices).filter(variable="temp_c").sort("valid_at")
@@ -178,3 +179,28 @@ def test_why_names_the_evidence_of_the_value_that_was_served(station):
     assert "ridge" in pl.read_parquet(answer["scores_file"])["method"]
     degraded = explain(station.site, station.var, "temp_c", 4, NOW, at=NOW - HOUR)
     assert (degraded["method"], degraded["release_id"]) == ("equal_weight", None)
+
+
+def test_later_forecasts_of_a_day_read_no_history_and_are_the_same(tmp_path, code, monkeypatch):
+    station, today = Station.create(tmp_path / "project", days=22), START + 21 * DAY
+    path = station.path.parent / "forecasts.parquet"
+    retired = (pl.col("source") == "east") & (pl.col("issued_at") > START + DAY)
+    pl.read_parquet(path).filter(~retired).write_parquet(path)
+    station.release("ridge", today)
+    station.serve(today + HOUR)
+    whole = load_archive(station.site, today + DAY, station.var)
+    days = live_through(
+        whole, plan_for(station.site, "hourly", station.var), today, [today + 13 * HOUR]
+    )
+    choices = {Slice("hourly", "temp_c", bucket): "ridge" for bucket in BUCKETS["hourly"]}
+    expected = [*days][-1].forecasts.select(choices)["forecast"].to_list()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(briefing, "load_archive", None)
+        document = station.serve(today + 13 * HOUR)
+    assert [hour["values"]["temp_c"] for hour in document["hourly"]] == expected
+    station.served.path(today + 13 * HOUR).unlink()
+    assert station.serve(today + DAY, today + 13 * HOUR)["dataset"] == document["dataset"]
+
+    station.observe("new", today + 13 * HOUR, today + 13 * HOUR, 11)
+    assert station.serve(today + 13 * HOUR + timedelta(seconds=1))["dataset"] != document["dataset"]

@@ -184,7 +184,8 @@ def test_only_whole_files_of_the_two_formats_are_read(tmp_path):
         "cut": whole.read_bytes()[:900],
         "short": b"ncols 9\nnrows 9\nxllcorner 0\nyllcorner 0\ncellsize 10\n1 2 3\n",
         "virtual": (
-            '<VRTDataset rasterXSize="20" rasterYSize="20"><GeoTransform>0,9,0,0,0,-9</GeoTransform>'
+            '<VRTDataset rasterXSize="20" rasterYSize="20">'
+            '<GeoTransform>0,9,0,0,0,-9</GeoTransform>'
             f'<VRTRasterBand dataType="Float32" band="1">{source}</VRTRasterBand></VRTDataset>'
         ).encode(),
     }

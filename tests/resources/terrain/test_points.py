@@ -19,11 +19,17 @@ def read(tmp_path, content):
         "sep=;\nx (m);y (m)\n1.200,5;−3\n",
         'Easting_m,Northing_m,notes\n"1,200.5",-3,"gate,\nnorth"\n',
         "# x\ty\n# surveyed in May\n1 200.5\t-3",
+        "x,y\n[m],[m]\n1200.5,-3\n",
         "x   y\n1.2005e3   -3\n",
     ],
 )
 def test_files_as_people_save_them_give_the_same_point(tmp_path, content):
     assert [(point.x, point.y) for point in read(tmp_path, content)] == [(1200.5, -3)]
+
+
+@pytest.mark.parametrize("content", ["x;y\n74.300;8,5\n", "x;y\n74,300;8.5\n"])
+def test_a_files_decimals_show_what_marks_its_thousands(tmp_path, content):
+    assert [(point.x, point.y) for point in read(tmp_path, content)] == [(74300, 8.5)]
 
 
 def test_names_and_latitudes_are_read(tmp_path):
