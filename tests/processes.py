@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+import traceback
 import urllib.request
 from contextlib import contextmanager, suppress
 
@@ -59,6 +60,24 @@ def wait_for(condition, what="the condition", interval_s=0.05):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(interval_s)
     return value
+
+
+def forked(work):
+    """What `work` gives in a fork of this process, or None if it did not live to say."""
+    reader, writer = os.pipe()
+    if not (pid := os.fork()):
+        try:
+            with os.fdopen(writer, "w") as answer:
+                answer.write(json.dumps(work()))
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(0)
+    os.close(writer)
+    with os.fdopen(reader) as answer:
+        text = answer.read()
+    os.waitpid(pid, 0)
+    return json.loads(text or "null")
 
 
 def free_port():

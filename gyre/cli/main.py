@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from gyre.cli.runs import receipt_for
 from gyre.cli.shared import ProjectOption, emit
 from gyre_kernels.core.errors import GyreError, RunError
 
@@ -61,13 +62,19 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Pydantic would read the metadata of every installed package to look for its plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-    sys.exit(execute(sys.argv[1:]))
+    arguments = sys.argv[1:]
+    if receipt := receipt_for(arguments):
+        if answer := receipt.answer():
+            print(answer)
+            return
+        receipt.watch.start()
+    sys.exit(execute(arguments, receipt))
 
 
-def execute(arguments: list[str]) -> int:
+def execute(arguments: list[str], receipt: object = None) -> int:
     """Run one command, and give its exit status."""
     try:
-        app(arguments, prog_name="gyre")
+        app(arguments, prog_name="gyre", obj=receipt)
     except SystemExit as end:
         return int(end.code or 0)
     except GyreError as error:

@@ -2,20 +2,24 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
-from gyre.cli.shared import JsonOption, ProjectOption, emit, progress, table
-from gyre_kernels.core.errors import InputError
+from gyre.cli.shared import JsonOption, ProjectOption, emit, progress, render, table
+from gyre_kernels.core.errors import GyreError, InputError
 
 if TYPE_CHECKING:
     from gyre_assets.engine.graph import Graph
     from gyre_assets.engine.planner import Prospect
+    from gyre_assets.engine.runs import Run
     from gyre_resources.core.project import Project
     from gyre_resources.core.steps import Step
-    from gyre_resources.engine.executor import Attempt, Executor
+    from gyre_resources.engine.executor import Attempt
+    from gyre_resources.engine.receipts import Receipt
 
 MOST_LISTED = 40
 
@@ -30,6 +34,7 @@ app.add_typer(pipeline_app, name="pipeline")
 
 @app.command()
 def run(
+    context: typer.Context,
     selection: Annotated[
         list[str] | None, typer.Argument(help="Such as cases/cylinder, 'sites/*/forecast' or demo.")
     ] = None,
@@ -42,7 +47,7 @@ def run(
     """Materialise what is stale, through Dagster."""
     from gyre_assets.engine.graph import Graph
     from gyre_assets.engine.planner import plan
-    from gyre_assets.engine.records import overall_status
+    from gyre_assets.engine.runs import Run
     from gyre_resources.core.project import Project
     from gyre_resources.engine.executor import Executor
 
@@ -56,21 +61,13 @@ def run(
     if dry_run:
         emit(*describe_plan(plan(graph, executor, force=force), graph), as_json)
         raise typer.Exit(InputError.exit_code if graph.broken else 0)
-    attempts = _run(graph, executor, found, force)
-    statuses = {name: attempt.status for name, attempt in attempts.items()}
-    statuses |= dict.fromkeys(graph.broken, "failed")
-    errors = {name: a.error for name, a in attempts.items() if a.error} | graph.broken
-    answer = {
-        "status": overall_status(statuses.values()),
-        "assets": statuses,
-        "errors": {name: str(error) for name, error in errors.items()},
-        "causes": {name: attempt.cause for name, attempt in attempts.items() if attempt.cause},
-    }
-    _conclude(answer, attempts, graph, as_json)
+    work = Run(graph, executor, force=force)
+    _carry_out(work, found, context.obj, partial(_run_answer, graph), as_json)
 
 
 @pipeline_app.command("run")
 def run_pipeline(
+    context: typer.Context,
     file: Annotated[str, typer.Argument(help="A file, or a name under pipelines/.")],
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter.")
@@ -85,6 +82,7 @@ def run_pipeline(
     from gyre_assets.engine.graph import Graph
     from gyre_assets.engine.planner import plan
     from gyre_assets.engine.records import pipeline_record
+    from gyre_assets.engine.runs import Run
     from gyre_resources.core.project import Project
     from gyre_resources.engine.executor import Executor
     from gyre_resources.pipelines.file import Pipeline
@@ -96,8 +94,8 @@ def run_pipeline(
     graph.add_pipeline(pipeline)
     executor = Executor(found, progress=_indented, device=device)
     if not dry_run:
-        attempts = _run(graph, executor, found, force)
-        _conclude(pipeline_record(pipeline, graph, executor, attempts), attempts, graph, as_json)
+        record = partial(pipeline_record, pipeline, graph, executor)
+        _carry_out(Run(graph, executor, force=force), found, context.obj, record, as_json)
     prospects = plan(graph, executor, force=force)
     answer, text = describe_plan(prospects, graph)
     stages = {
@@ -124,27 +122,67 @@ def describe_plan(prospects: dict[str, "Prospect"], graph: "Graph") -> tuple[dic
     return {"status": status, "assets": statuses, "reasons": reasons}, _overview(rows)
 
 
-def _run(
-    graph: "Graph", executor: "Executor", project: "Project", force: bool
-) -> dict[str, "Attempt"]:
-    from gyre_assets.engine.runs import Run, run_graph
+def receipt_for(arguments: list[str]) -> "Receipt | None":
+    """Found before Typer parses, which takes longer than checking it. A wrong guess is a miss."""
+    if "run" not in arguments:
+        return None
+    from gyre_resources.core.project import Project
+    from gyre_resources.engine.receipts import Receipt
 
-    def announce(step: "Step", reasons: list[str]) -> None:
-        progress(f"{step.name}: running, as {'; '.join(reasons)}")
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    named = [value for option, value in pairwise(words) if option == "--project"]
+    try:
+        return Receipt(Project.locate(named[-1] if named else None).var, arguments)
+    except (InputError, OSError):
+        return None
 
-    executor.on_start = announce
-    return run_graph(Run(graph, executor, force=force), project)
 
-
-def _conclude(
-    answer: dict[str, Any], attempts: dict[str, "Attempt"], graph: "Graph", as_json: bool
+def _carry_out(
+    run: "Run",
+    project: "Project",
+    receipt: "Receipt | None",
+    answer_for: Callable[[dict[str, "Attempt"]], dict[str, Any]],
+    as_json: bool,
 ) -> NoReturn:
-    errors = {name: a.error for name, a in attempts.items() if a.error} | graph.broken
+    from gyre_assets.engine.planner import idle_until
+    from gyre_assets.engine.runs import run_graph
+
+    graph, clock = run.graph, run.executor.clock
+    run.executor.on_start = _announce
+    if receipt:
+        run.before_work = receipt.watch.stop
+    attempts = run_graph(run, project)
+    errors = _errors(attempts, graph)
     for name, error in errors.items():
         progress(f"error: {name}: {error}")
-    rows = [(name, a.status, _remark(a)) for name, a in attempts.items()]
-    emit(answer, _overview(rows + [(group, "failed", "") for group in graph.broken]), as_json)
+    rows = [(name, attempt.status, _remark(attempt)) for name, attempt in attempts.items()]
+    rows += [(group, "failed", "") for group in graph.broken]
+    print(printed := render(answer_for(attempts), _overview(rows), as_json))
+    was_idle = not (errors or run.run_ids)
+    if receipt and was_idle and (until := idle_until(graph, project, clock)):
+        receipt.leave(printed, (until - clock.now).total_seconds())
     raise typer.Exit(max((error.exit_code for error in errors.values()), default=0))
+
+
+def _run_answer(graph: "Graph", attempts: dict[str, "Attempt"]) -> dict[str, Any]:
+    from gyre_assets.engine.records import overall_status
+
+    statuses = {name: attempt.status for name, attempt in attempts.items()}
+    statuses |= dict.fromkeys(graph.broken, "failed")
+    return {
+        "status": overall_status(statuses.values()),
+        "assets": statuses,
+        "errors": {name: str(error) for name, error in _errors(attempts, graph).items()},
+        "causes": {name: attempt.cause for name, attempt in attempts.items() if attempt.cause},
+    }
+
+
+def _errors(attempts: dict[str, "Attempt"], graph: "Graph") -> dict[str, GyreError]:
+    return {name: each.error for name, each in attempts.items() if each.error} | graph.broken
+
+
+def _announce(step: "Step", reasons: list[str]) -> None:
+    progress(f"{step.name}: running, as {'; '.join(reasons)}")
 
 
 def _remark(attempt: "Attempt") -> str:

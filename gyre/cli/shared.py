@@ -22,7 +22,11 @@ def progress(message: str) -> None:
 
 def emit(answer: dict[str, Any], text: str, as_json: bool) -> None:
     """Print a command's answer, for a program or for a person."""
-    print(json.dumps(_finite(answer), indent=2) if as_json else text)
+    print(render(answer, text, as_json))
+
+
+def render(answer: dict[str, Any], text: str, as_json: bool) -> str:
+    return json.dumps(_finite(answer), indent=2) if as_json else text
 
 
 def table(rows: Iterable[Sequence[object]]) -> str:

@@ -29,5 +29,6 @@ def collect_garbage(project: Project, *, dry_run: bool, progress: Progress) -> d
         if not dry_run:
             for path in sizes:
                 remove(path)
-            shutil.rmtree(store.root / "locks", ignore_errors=True)
+            for disposable in ("locks", "receipts"):
+                shutil.rmtree(store.root / disposable, ignore_errors=True)
     return sizes

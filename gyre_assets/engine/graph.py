@@ -1,7 +1,7 @@
 """A project's files as one graph of steps. A file that is broken costs only its own steps."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -111,9 +111,10 @@ class Graph:
                 raise InputError(f"no asset matches '{pattern}'", suggest(glob, known))
             chosen |= self.downstream_of(matched) if pattern.endswith("+") else matched
             broken |= hit
-        chosen = self.upstream_of(chosen)
-        steps = {name: step for name, step in self.steps.items() if name in chosen}
-        return Graph(steps, self.pipelines, broken)
+        return replace(self.only(self.upstream_of(chosen)), broken=broken)
+
+    def only(self, names: set[str]) -> "Graph":
+        return Graph({name: s for name, s in self.steps.items() if name in names}, self.pipelines)
 
 
 def group_of(step_name: str) -> str:

@@ -48,8 +48,9 @@ def materialise(steps: Sequence[Step], run: Run, home: DagsterHome) -> None:
                 resources={naming.run_resource: run},
                 run_config=QUIET,
                 raise_on_error=False,
-                tags=tags,
+                tags={**run.tags, **tags},
             )
+            run.run_ids.append(result.run_id)
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
     except (DBAPIError, sqlite3.Error) as error:

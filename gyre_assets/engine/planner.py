@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from gyre_assets.engine.graph import Graph
 from gyre_kernels.core.errors import GyreError
-from gyre_resources.core.steps import Step
+from gyre_resources.core.project import Project
+from gyre_resources.core.steps import Clock, Step
 from gyre_resources.engine.executor import Attempt, Executor, skipped
 from gyre_resources.engine.explain import why_it_runs
 
@@ -20,8 +22,13 @@ class Prospect:
     attempt: Attempt | None = None
 
 
-def plan(graph: Graph, executor: Executor, *, force: bool = False) -> dict[str, Prospect]:
-    """A step after a stale one is "waiting": it runs only if that one's result turns out new."""
+def plan(
+    graph: Graph, executor: Executor, *, force: bool = False, remember: bool = False
+) -> dict[str, Prospect]:
+    """A step after a stale one is "waiting": it runs only if that one's result turns out new.
+
+    Without `remember`, which counts each stored result as reused, nothing is written.
+    """
     known = dict(executor.attempts)
     prospects = {}
     for name, step in graph.steps.items():
@@ -35,10 +42,23 @@ def plan(graph: Graph, executor: Executor, *, force: bool = False) -> dict[str, 
             prospect = Prospect("waiting", [f"it depends on {parent}" for parent in unsettled])
         else:
             prospect = _look_up(step, known, executor, force)
+            if remember and prospect.attempt:
+                executor.remember(step, prospect.attempt)
         if prospect.attempt:
             known[name] = prospect.attempt
         prospects[name] = prospect
     return prospects
+
+
+def idle_until(graph: Graph, project: Project, clock: Clock) -> datetime | None:
+    """A time, within this hour, before which the clock alone makes no step stale."""
+    sites = graph.only(graph.upstream_of(name for name in graph.steps if name.startswith("sites/")))
+    minute = clock.now.replace(second=59, microsecond=999_999)
+    for moment in (minute.replace(minute=59), minute):
+        prospects = plan(sites, Executor(project, clock=Clock(moment, clock.overridden)))
+        if all(prospect.status == "cached" for prospect in prospects.values()):
+            return moment
+    return None
 
 
 def _look_up(step: Step, known: Mapping[str, Attempt], executor: Executor, force: bool) -> Prospect:

@@ -1,6 +1,7 @@
 """A run of a graph: plan first, and hand Dagster only what it has to do or has not yet seen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field
 
 from gyre_assets.engine.graph import Graph
 from gyre_assets.engine.planner import plan
@@ -13,11 +14,17 @@ from gyre_resources.engine.home import DagsterHome
 MOST_ROUNDS = 4
 
 
+@dataclass
 class Run:
     """What the assets of one Dagster run share."""
 
-    def __init__(self, graph: Graph, executor: Executor, *, force: bool = False) -> None:
-        self.graph, self.executor, self.force = graph, executor, force
+    graph: Graph
+    executor: Executor
+    _: KW_ONLY
+    force: bool = False
+    tags: Mapping[str, str] = field(default_factory=dict)  # with any, Dagster gets every step
+    before_work: Callable[[], None] = lambda: None
+    run_ids: list[str] = field(default_factory=list)
 
     def bring_up_to_date(self, name: str) -> Iterator[tuple[Step, Attempt]]:
         """Attempt a step, after any of those that it needs which this run has left out.
@@ -41,7 +48,11 @@ def run_graph(run: Run, project: Project) -> dict[str, Attempt]:
     outcome: dict[str, Attempt] = {}
     with executor.session():
         for _ in range(MOST_ROUNDS):
-            _round(run, home)
+            if pending := _settle(run, home):
+                run.before_work()
+                from gyre_assets.engine.launch import materialise
+
+                materialise(pending, run, home)
             ran = [n for n, a in executor.attempts.items() if a.reasons and a != outcome.get(n)]
             for name, attempt in executor.attempts.items():
                 if attempt.status != "cached" or name not in outcome:
@@ -57,19 +68,17 @@ def run_graph(run: Run, project: Project) -> dict[str, Attempt]:
     return {name: outcome[name] for name in graph.steps}
 
 
-def _round(run: Run, home: DagsterHome) -> None:
+def _settle(run: Run, home: DagsterHome) -> list[Step]:
+    """Conclude the steps that need nothing of Dagster, and list the others."""
     executor, steps = run.executor, run.graph.steps
     handed = []
-    for name, prospect in plan(run.graph, executor, force=run.force).items():
+    hand_all = run.tags and not run.run_ids
+    for name, prospect in plan(run.graph, executor, force=run.force, remember=True).items():
         attempt = prospect.attempt
         if name in executor.attempts:
             continue
-        if attempt is None or (attempt.result and not home.has_seen(name, attempt.result)):
+        if not attempt or hand_all or (attempt.result and not home.has_seen(name, attempt.result)):
             handed.append(steps[name])
         else:
             executor.attempts[name] = attempt
-            executor.remember(steps[name], attempt)
-    if handed:
-        from gyre_assets.engine.launch import materialise
-
-        materialise(handed, run, home)
+    return handed

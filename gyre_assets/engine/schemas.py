@@ -59,7 +59,7 @@ def _or_references(schema: Json) -> Json:
         notes = {name: part[name] for name in ("description", "default") if name in part}
         return {**notes, "anyOf": [_or_references(part), REFERENCE]}
 
-    nested = {k: loosened(schema[k]) for k in ("items", "additionalProperties") if k in schema}
+    nested = {key: loosened(schema[key]) for key in {"items", "additionalProperties"} & {*schema}}
     if "properties" in schema:
         nested["properties"] = {name: loosened(p) for name, p in schema["properties"].items()}
     for choice in schema.keys() & {"anyOf", "prefixItems"}:

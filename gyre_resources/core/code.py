@@ -82,7 +82,7 @@ def installed_version(distribution: str) -> str | None:
 def _installed() -> dict[str, str]:
     """From the names of the metadata folders. `importlib.metadata` takes longer than a plan."""
     named = re.compile(r"(\w+)-([^-]+)(-py.*)?\.(dist|egg)-info")
-    versions = {}
+    versions: dict[str, str] = {}
     for folder in reversed(sys.path):
         with suppress(OSError):
             found = filter(None, map(named.fullmatch, os.listdir(folder)))  # noqa: PTH208

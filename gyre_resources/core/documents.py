@@ -1,5 +1,6 @@
 """Cases, sites and pipelines, from a file or a dict, checked with errors that give the place."""
 
+import os
 import re
 import reprlib
 from collections.abc import Container, Iterable, Mapping
@@ -140,6 +141,7 @@ def parse_assignments(
 
 def display_path(path: Path) -> str:
     """As short as the working directory allows."""
+    path = Path(os.path.normpath(path))
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 

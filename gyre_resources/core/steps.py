@@ -62,7 +62,9 @@ class Binding:
 
     inputs: BaseModel
     files: Mapping[str, Path] = field(default_factory=dict)  # keyed by role and bytes, not by path
-    state: Json = field(default_factory=dict)  # issue time, ledger sequence: may move as it runs
+    # Such as the issue time or the ledger's sequence. It may move as the step runs. What the clock
+    # has moved, it does not move back.
+    state: Json = field(default_factory=dict)
     device: DeviceChoice | None = None  # None: the step has no use for one
     work_tree: Path | None = None  # it may read anything in the git work tree around this folder
     cache: bool = True  # False: this time it reads what it cannot name, as a poll that is due

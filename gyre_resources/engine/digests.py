@@ -1,6 +1,7 @@
 """Digests of files, which are read again only when the file system says that they changed."""
 
 import json
+import os
 import time
 from contextlib import suppress
 from functools import lru_cache
@@ -8,16 +9,21 @@ from pathlib import Path
 
 from gyre_resources.core.files import digest_file, write_json
 
-# Timestamps tick coarsely: a file written this recently could change again and look the same.
-SETTLING_NS = 2_000_000_000
+SECOND_NS = 1_000_000_000
 WORTH_SAVING_BYTES = 100_000
 MOST_SAVED = 5_000
 
 
-def signature(path: Path) -> list[int]:
+def signature_of(stat: os.stat_result) -> list[int]:
     """What any write alters. No program can set the last of these back."""
-    stat = path.stat()
     return [stat.st_size, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns]
+
+
+def has_settled(signature: list[int], now_ns: int) -> bool:
+    """Timestamps tick coarsely: within a tick, a file could change again and look the same."""
+    changed_ns = signature[-1]
+    longest_tick_ns = SECOND_NS // 20 if changed_ns % SECOND_NS else 2 * SECOND_NS
+    return now_ns - changed_ns > longest_tick_ns
 
 
 class Digests:
@@ -32,8 +38,8 @@ class Digests:
         return self.with_signature(path)[0]
 
     def with_signature(self, path: Path) -> tuple[str, list[int]]:
-        now_ns, before = time.time_ns(), signature(path)
-        if now_ns - before[-1] <= SETTLING_NS:
+        now_ns, before = time.time_ns(), signature_of(path.stat())
+        if not has_settled(before, now_ns):
             return digest_file(path), before
         seen, digest = self._known.get(str(path), (None, ""))
         if seen != before:

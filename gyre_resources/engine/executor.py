@@ -84,6 +84,7 @@ class Executor:
         self.snapshot = Snapshot(self.store)
         self._solver = Solver(self.store, progress, device)
         self._isolate = isolate
+        self._slots_met: set[str] = set()
 
     @contextmanager
     def session(self) -> Iterator["Executor"]:
@@ -157,6 +158,9 @@ class Executor:
     def remember(self, step: Step, attempt: Attempt) -> None:
         """Make this the step's latest record: what later changes are explained against."""
         if attempt.slot:
+            if attempt.status == "cached" and attempt.slot not in self._slots_met:
+                self.store.count_reuse(attempt.slot)
+            self._slots_met.add(attempt.slot)
             self.store.point(step.name, attempt.slot)
             if step.record and attempt.result and (record := self.store.read(attempt.slot)):
                 self.store.write_companion(attempt.slot, step.record, record)

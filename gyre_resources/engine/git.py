@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from gyre_resources.core.code import SOURCE_ROOT, STEP_PACKAGES, files_below, installed_version
@@ -11,6 +13,7 @@ from gyre_resources.core.files import digest_file, digest_json
 # No computation reads these, so a run that writes its records does not dirty itself.
 NOT_SOURCE = (".github", "benchmarks/records", "gyre_docs/records", "var")
 SHORT_DIGEST = 12
+ANSWERED = "gyre.git"  # an audit event, with the question and its answer
 
 
 def gyre_version() -> str:
@@ -19,7 +22,7 @@ def gyre_version() -> str:
 
 def revision(root: Path = SOURCE_ROOT, digest: Callable[[Path], str] = digest_file) -> str:
     """The commit, `<commit>+dirty.<digest>`, or without git `<version>+source.<digest>`."""
-    commit = _git(root, "rev-parse", "HEAD") if (root / ".git").exists() else None
+    commit = ask_git(root, "rev-parse", "HEAD") if (root / ".git").exists() else None
     if commit is None:
         packages = ("gyre", "gyre_docs", *STEP_PACKAGES)
         files = [path for package in packages for path in files_below(root / package)]
@@ -33,16 +36,16 @@ def revision(root: Path = SOURCE_ROOT, digest: Callable[[Path], str] = digest_fi
 
 def work_tree_root(folder: Path) -> Path | None:
     """None where git does not watch the folder, which includes a folder that it ignores."""
-    top = _git(folder, "rev-parse", "--show-toplevel")
+    top = ask_git(folder, "rev-parse", "--show-toplevel")
     if not top:
         return None
-    ignored = Path(top) != folder and _git(folder, "check-ignore", "-q", ".") is not None
+    ignored = Path(top) != folder and ask_git(folder, "check-ignore", "-q", ".") is not None
     return None if ignored else Path(top)
 
 
 def work_tree_manifest(root: Path, digest: Callable[[Path], str], skip: Path) -> dict[str, str]:
     """Tracked and new files as they stand, in submodules too. Ignored files are left out."""
-    listing = _git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    listing = ask_git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     if listing is None:
         raise OSError(0, "git cannot list this work tree", str(root))
     manifest = {}
@@ -68,17 +71,18 @@ def _content(path: Path, digest: Callable[[Path], str]) -> str:
 
 
 def _names(folder: Path, *arguments: str) -> list[str]:
-    return list(filter(None, (_git(folder, *arguments) or "").split("\0")))
+    return list(filter(None, (ask_git(folder, *arguments) or "").split("\0")))
 
 
-def _git(folder: Path, *arguments: str) -> str | None:
+def ask_git(folder: Path | str, *arguments: str) -> str | None:
     """None if git is not installed or says no."""
     # A hook's GIT_DIR would point git at another repository than the one around the folder.
     located = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     environment = {name: value for name, value in os.environ.items() if name not in located}
     command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
-    try:
+    answer = None
+    with suppress(FileNotFoundError, subprocess.CalledProcessError):
         done = subprocess.run(command, capture_output=True, env=environment, check=True)
-    except (FileNotFoundError, subprocess.CalledProcessError):
-        return None
-    return os.fsdecode(done.stdout).removesuffix("\n")
+        answer = os.fsdecode(done.stdout).removesuffix("\n")
+    sys.audit(ANSWERED, (str(folder), *arguments), answer)
+    return answer

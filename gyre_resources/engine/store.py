@@ -2,8 +2,10 @@
 
     files/DIGEST/            what steps wrote, named by its content and never altered
     steps/KEY/stage.json     how the last attempt at a key ended
+    steps/KEY/reuses         how many later runs it has served
     latest/DIGEST.json       the record that a step, by name, last made or reused
     manifests/DIGEST.json    the files behind a code version or a work tree's digest
+    receipts/DIGEST.json     what a command that had nothing to do looked at
 
 Files are moved into place first, and the atomic write of `stage.json` commits them. A reader
 checks the record and its files against their digests, so whatever a power cut or a careless hand
@@ -126,6 +128,15 @@ class Store:
             provenance={**provenance_of(record), "cache_hit": cache_hit},
             cache_hit=cache_hit,
         )
+
+    def count_reuse(self, slot: str) -> None:
+        """A byte for each, since appending needs no lock."""
+        with suppress(OSError), self.record_path(slot).with_name("reuses").open("ab") as tally:
+            tally.write(b".")
+
+    def reuses(self, slot: str) -> int:
+        tally = self.record_path(slot).with_name("reuses")
+        return tally.stat().st_size if tally.exists() else 0
 
     def latest(self, step_name: str) -> str | None:
         return read_json(self._pointer(step_name)).get("slot")

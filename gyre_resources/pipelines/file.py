@@ -19,7 +19,10 @@ MAX_STAGES = 20_000
 FORMS = "Write ${params.NAME} or ${stages.ID.outputs.NAME}."
 
 Id = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
-OneOrMany = BeforeValidator(lambda items: [items] if isinstance(items, str | int) else items)
+OneOrMany = BeforeValidator(
+    lambda items: [items] if isinstance(items, str | int) else items,
+    json_schema_input_type=str | list[str],
+)
 
 
 class Stage(Model):

@@ -18,7 +18,7 @@ TAIL_BYTES = 2_000
 
 def files_matching(patterns: Sequence[str], folder: Path) -> dict[str, Path]:
     """By name as seen from `folder`. A pattern that matches nothing stands for itself."""
-    files = {}
+    files: dict[str, Path] = {}
     for pattern in map(os.path.expanduser, patterns):
         matches = [] if (folder / pattern).exists() else _glob(pattern, folder)
         for match in matches or [pattern]:

@@ -14,6 +14,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from tests.processes import forked
 from tests.projects import attempt_all, ran
 
 
@@ -37,20 +38,6 @@ def is_a_write(event, arguments):
 def is_near_a_write(event, arguments):
     in_the_store = event == "open" and "/store/" in str(arguments[0])
     return in_the_store or is_a_write(event, arguments) or event.startswith("subprocess")
-
-
-def forked(work):
-    """What `work` gives, or None if it did not live to say."""
-    reader, writer = os.pipe()
-    if not (pid := os.fork()):
-        try:
-            os.write(writer, json.dumps(work()).encode())
-        finally:
-            os._exit(0)
-    os.close(writer)
-    os.waitpid(pid, 0)
-    with os.fdopen(reader) as answer:
-        return json.loads(answer.read() or "null")
 
 
 def results(folder, var, x):

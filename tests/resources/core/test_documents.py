@@ -15,7 +15,7 @@ class Part(Model):
 
 class Whole(Model):
     name: str
-    steps: list[Part] = []
+    steps: tuple[Part, ...] = ()
     note: str = ""
 
 

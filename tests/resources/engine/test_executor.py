@@ -43,7 +43,7 @@ def test_a_result_is_reused_whatever_its_step_is_called(attempt, number):
 
 def test_bytes_count_and_times_do_not(attempt, number, monkeypatch):
     monkeypatch.setattr(digests, "WORTH_SAVING_BYTES", 0)
-    monkeypatch.setattr(digests, "SETTLING_NS", 0)
+    monkeypatch.setattr(digests, "has_settled", lambda signature, now_ns: True)
     step, path = toy("scale", 3, number), number["number"]
     os.utime(path, (1000, 1000))
     attempt(step)
