@@ -9,7 +9,7 @@ from gyre_kernels.forecast.evidence import Context, Evaluation
 from gyre_kernels.releases import gate
 from gyre_kernels.releases.diagnostics import LedgerError
 from gyre_kernels.releases.documents import LIVE_WINDOW
-from gyre_kernels.releases.election import MEMORY_DAYS, elect, eligible, significance
+from gyre_kernels.releases.election import elect, eligible, significance, weighed
 from gyre_kernels.releases.losses import Losses
 from gyre_kernels.releases.records import Choice, Content, Demotion, Json, Standing, slice_of
 
@@ -129,9 +129,9 @@ class _Contest:
         demotions: Mapping[str, Demotion],
     ) -> None:
         self.name, self.held, self.demotions = name, held, dict(demotions)
-        self.evidence = evidence and Evidence(
-            evidence.evaluation, evidence.losses.last_days(MEMORY_DAYS)
-        )
+        self.evidence = evidence and Evidence(evidence.evaluation, weighed(evidence.losses))
+        # Over all days, so that the bad ones on trial do not soon become the promise themselves.
+        self.promises = evidence.losses.means if evidence else {}
 
     def elect(self, pinned: str | None) -> tuple[Choice | None, str]:
         if self.evidence is None:
@@ -155,8 +155,7 @@ class _Contest:
         losses = served.get((self.name, method))
         if losses and method in self.demotions:  # it has answered for what it served before
             losses = losses.issued_since(self.demotions[method].since)
-        newest = self.evidence.losses.means if self.evidence else {}
-        return gate.judge(losses, method, newest.get(method, choice.scores.get(method)))
+        return gate.judge(losses, method, self.promises.get(method, choice.scores.get(method)))
 
     def demote(
         self, failed: Choice, yardstick: str, newest: Evaluation, served: Served, now: datetime

@@ -14,7 +14,8 @@ from gyre_kernels.releases.documents import MIN_DAYS
 from gyre_kernels.releases.losses import Losses
 
 MIN_COVERAGE = 0.8
-MEMORY_DAYS = 365  # every season counts once, and a night's work stays bounded
+MEMORY_DAYS = 365  # so that a night's work stays bounded
+WEIGHED_SHARE, FEWEST_WEIGHED_DAYS = 0.7, 10
 
 Reason = Literal["won", "reference", "retained", "pinned", "pending"]
 
@@ -23,6 +24,12 @@ Reason = Literal["won", "reference", "retained", "pinned", "pending"]
 class Ballot:
     method: str | None
     reason: Reason
+
+
+def weighed(losses: Losses) -> Losses:
+    """The newer days. The first cases came from methods that had hardly learnt anything."""
+    days = min(losses.days, MEMORY_DAYS)
+    return losses.last_days(max(FEWEST_WEIGHED_DAYS, int(WEIGHED_SHARE * days)))
 
 
 def eligible(losses: Losses) -> list[str]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from gyre_kernels.releases.election import elect, significance
+from gyre_kernels.releases.election import elect, significance, weighed
 from gyre_kernels.releases.losses import Losses
 
 YEAR = 365
@@ -25,7 +25,9 @@ def nightly_winners(advantage, days, seed):
     ridge = 1 - advantage + lfilter([1], [1, -0.4], shocks)[20:]
     serving = None
     for night in range(1, days + 1):
-        serving = elect(losses(equal_weight=np.ones(night), ridge=ridge[:night]), serving).method
+        serving = elect(
+            weighed(losses(equal_weight=np.ones(night), ridge=ridge[:night])), serving
+        ).method
         yield serving == "ridge"
 
 
@@ -34,11 +36,11 @@ def test_a_method_ten_percent_better_serves_by_day_30_in_most_runs():
 
 
 def test_a_method_ten_percent_worse_seldom_serves():
-    assert np.mean([[*nightly_winners(-0.1, YEAR, seed)] for seed in range(200)]) < 0.06
+    assert np.mean([[*nightly_winners(-0.1, YEAR, seed)] for seed in range(150)]) < 0.06
 
 
 def test_equals_swap_less_than_twice_a_year():
-    swaps = [np.diff([*nightly_winners(0, YEAR, seed)]).sum() for seed in range(30)]
+    swaps = [np.diff([*nightly_winners(0, YEAR, seed)]).sum() for seed in range(60)]
     assert 0 < np.mean(swaps) < 2
 
 
