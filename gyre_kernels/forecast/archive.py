@@ -1,15 +1,19 @@
 """A site's rows, each with the time at which it became available."""
 
 import hashlib
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from typing import TypeVar, cast
 
 import polars as pl
 
 from gyre_kernels.forecast.arrays import TIME
 from gyre_kernels.forecast.catalogue import HOURLY_VARIABLES, WET_MM
 from gyre_kernels.stations.readings import dew_point_c, humidity_pct
+
+T = TypeVar("T")
 
 FORECAST_KEYS = pl.Schema(
     {"available_at": TIME, "source": pl.String(), "issued_at": TIME, "valid_at": TIME}
@@ -32,11 +36,23 @@ class Archive:
 
     def until(self, time: datetime) -> "Archive":
         """The archive as it stood at that time."""
-        return replace(
-            self,
-            forecasts=_arrived(self.forecasts, time),
-            observations=_arrived(self.observations, time),
+        forecasts, observations = _arrived(self.forecasts, time), _arrived(self.observations, time)
+        if (len(forecasts), len(observations)) == (len(self.forecasts), len(self.observations)):
+            return self
+        return self.once(
+            ("until", len(forecasts), len(observations)),
+            lambda: replace(self, forecasts=forecasts, observations=observations),
         )
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """What follows from these rows alone is worked out once, and shared by the products."""
+        if key not in self._worked_out:
+            self._worked_out[key] = compute()
+        return cast(T, self._worked_out[key])
+
+    @cached_property
+    def _worked_out(self) -> dict[Hashable, object]:
+        return {}
 
     @cached_property
     def sources(self) -> tuple[str, ...]:
@@ -53,7 +69,7 @@ class Archive:
     def fingerprint(self, at: datetime) -> str:
         """Names the dataset that was available at a time, whatever came later."""
         then = self.until(at)
-        return digest_rows(then.forecasts, then.observations)
+        return then.once("fingerprint", lambda: digest_rows(then.forecasts, then.observations))
 
 
 def digest_rows(*tables: pl.DataFrame) -> str:

@@ -1,5 +1,6 @@
-"""Array conventions. NaN means absent, times are seconds since 1970, and cases are the last axis."""
+"""Array conventions. NaN means absent, times are seconds since 1970, cases are the last axis."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -53,6 +54,10 @@ def instant(time_s: int) -> datetime:
 def to_seconds(times: pl.Series) -> Array:
     """Rounded up, so that nothing is seen before its time."""
     return -(-times.dt.epoch("us").to_numpy() // 1_000_000)
+
+
+def named(names: Sequence[str], numbers: Array) -> pl.Series:
+    return pl.Series(names, dtype=pl.String).gather(numbers)
 
 
 def to_times(times_s: Array) -> pl.Series:

@@ -73,7 +73,8 @@ class ErrorModel:
         method, variable, _ = np.indices(values.shape, sparse=True)
         indices = method, variable, np.clip(place, 0, bins - 1).astype(np.intp)
         self._counts.add(_count((*values.shape[:2], bins), indices, seen / len(cases)))
-        self._shape = histogram_quantiles(self._counts.total + NORMAL_SHARES, ERROR_EDGES)
+        if self._counts.has_moved:
+            self._shape = histogram_quantiles(self._counts.total + NORMAL_SHARES, ERROR_EDGES)
 
 
 class RainModel:
@@ -99,6 +100,8 @@ class RainModel:
         indices = np.arange(len(values))[:, None], self._classes(values), amount
         weight = ~np.isnan(truth + values[0]) / len(truth)
         self._counts.add(_count((len(values), *self._prior.shape), indices, weight))
+        if not self._counts.has_moved:
+            return
         table = histogram_quantiles(self._counts.total + self._prior, RAIN_EDGES_MM)
         falling = np.minimum.accumulate(table[..., ::-1], axis=-1)[..., ::-1]
         self._table = (np.maximum.accumulate(table, axis=-1) + falling) / 2

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from datetime import datetime
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from gyre_kernels.forecast.archive import Archive
 from gyre_kernels.forecast.arrays import (
@@ -17,9 +15,7 @@ from gyre_kernels.forecast.arrays import (
     Array,
     known,
     mean_present,
-    seconds,
     shortest_turn,
-    to_seconds,
 )
 from gyre_kernels.forecast.catalogue import (
     BUCKETS,
@@ -30,7 +26,7 @@ from gyre_kernels.forecast.catalogue import (
     variables_of,
 )
 from gyre_kernels.forecast.outlook import BEHIND_H, look_out
-from gyre_kernels.forecast.products import RIPE_AFTER, Periods, schedule
+from gyre_kernels.forecast.products import Periods, schedule
 from gyre_kernels.forecast.timeline import DIRECTION, EAST, NORTH, Timeline, series_of
 
 
@@ -46,6 +42,10 @@ class Cases:
     sources: Array  # [source, variable, case]
     guesses: Array  # [guess, variable, case], in the order of GUESSES
     weather: Array  # [series, case]: how unusual each series is forecast to be
+
+    def __post_init__(self) -> None:
+        for array in vars(self).values():  # all methods read them, so none may change them
+            array.setflags(write=False)
 
     def __len__(self) -> int:
         return len(self.valid_at)
@@ -150,18 +150,3 @@ def observe(
         return periods.read(variable, hourly[row, hours - first], weights)[None]
 
     return np.concatenate([_values(variable, read) for variable in variables])[:, case]
-
-
-def truth_of(archive: Archive, product: Product, rows: pl.DataFrame, at: datetime) -> pl.DataFrame:
-    """Rows with `variable` and `valid_at`, and now their `truth`, where it was known at a time."""
-    variables = forecast_variables(archive, product)
-    truth = np.full(len(rows), np.nan)
-    valid_at = to_seconds(rows["valid_at"])
-    row = rows["variable"].replace_strict(variables, range(len(variables)), default=-1).to_numpy()
-    ripe = (valid_at <= seconds(at - RIPE_AFTER[product])) & (row >= 0)
-    if ripe.any():
-        timeline = Timeline(archive, int(valid_at.min()), seconds(at))
-        observed = observe(timeline, product, variables, valid_at[ripe], seconds(at))
-        truth[ripe] = observed[row[ripe], np.arange(ripe.sum())]
-    truth[(rows["variable"] == DIRECTION).to_numpy()] %= 360
-    return rows.with_columns(truth=pl.Series(truth, nan_to_null=True))

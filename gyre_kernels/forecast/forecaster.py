@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from gyre_kernels.core.errors import RunError
 from gyre_kernels.forecast.archive import Archive
 from gyre_kernels.forecast.arrays import DAY, Array
 from gyre_kernels.forecast.calibration import Calibration
@@ -73,8 +74,11 @@ class Forecaster:
         answered = np.empty(values.shape, bool)
         earlier: dict[str, Array] = {}
         for index, (name, method) in enumerate(self.methods.items()):
-            forecast = method.predict(cases, earlier)
-            answered[index] = np.isfinite(forecast + cases.mean)
+            try:
+                forecast = np.broadcast_to(method.predict(cases, earlier), cases.mean.shape)
+                answered[index] = np.isfinite(forecast + cases.mean)
+            except Exception as error:
+                raise _failure(name, "predict", error) from error
             forecast = np.where(answered[index], forecast, cases.mean)
             earlier[name] = values[index] = np.minimum(np.maximum(forecast, low), high)
         quantiles, size = self.calibration.predict(cases, values)
@@ -114,9 +118,13 @@ class Forecaster:
         for row, name in enumerate(setting.variables):
             if VARIABLES[name].circular:
                 truth[row] = ripe.unwind(truth[row], row)
+        truth.flags.writeable = ripe.values.flags.writeable = False
         earlier = dict(zip(self.methods, ripe.values, strict=True))
-        for method in self.methods.values():
-            method.update(ripe.cases, earlier, truth)
+        for name, method in self.methods.items():
+            try:
+                method.update(ripe.cases, earlier, truth)
+            except Exception as error:
+                raise _failure(name, "update", error) from error
         self.calibration.update(ripe.cases, ripe.values, ripe.error_size, truth)
         return ripe.score(truth, day - 1)
 
@@ -132,6 +140,11 @@ class Forecaster:
         self._waiting = [forecasts[cut:] for forecasts, cut in cuts if cut < len(forecasts.cases)]
         ripe = [forecasts[:cut] for forecasts, cut in cuts if cut]
         return Forecasts.join(ripe) if ripe else None
+
+
+def _failure(method: str, action: str, error: Exception) -> RunError:
+    problem = f"the method '{method}' failed to {action}: {type(error).__name__}: {error}"
+    return RunError(problem, "Correct it, or take it out of the site's methods.")
 
 
 def _in_order(valid_at: Array, chosen: Array) -> Array:

@@ -7,13 +7,14 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from gyre_kernels.forecast.arrays import DAY, Array, known, shortest_turn, to_times
+from gyre_kernels.forecast.arrays import DAY, Array, named, shortest_turn, to_times
 from gyre_kernels.forecast.calibration import Calibration
 from gyre_kernels.forecast.catalogue import BUCKETS, QUANTILES, YARDSTICKS, Slice
 from gyre_kernels.forecast.dataset import Cases
 from gyre_kernels.forecast.guards import bounds, reconcile
 from gyre_kernels.forecast.methods.base import Setting
-from gyre_kernels.forecast.scores import COUNTS, SCORE_SCHEMA, SUMS, crps, losses
+from gyre_kernels.forecast.scores import COUNTS, SUMS, crps, losses
+from gyre_kernels.forecast.tally import Tally
 from gyre_kernels.forecast.timeline import DIRECTION
 
 _ARRAYS = ("values", "answered", "quantiles", "error_size", "calibrated")
@@ -43,13 +44,14 @@ class Forecasts:
         """The same directions, within 180° of the blend's."""
         return np.asarray(self.cases.mean[row] + shortest_turn(degrees - self.cases.mean[row]))
 
-    def score(self, truth: Array, day: int) -> pl.DataFrame:
-        """The score table's rows for these cases, whose truth arrived on that day."""
+    def score(self, truth: Array, day: int) -> Tally:
+        """The sums over these cases, whose truth arrived on that day."""
         setting = self.setting
         scored = ~np.isnan(truth + self.cases.mean)
+        truth = np.where(scored, truth, np.nan)
         error = self.values - truth
         terms = {
-            "cases": np.broadcast_to(scored, error.shape),
+            "cases": scored,
             "covered": self.answered & scored,
             "within_80": (self.quantiles[0] <= truth) & (truth <= self.quantiles[-1]),
             "loss": losses(setting.variables, self.values, truth),
@@ -58,25 +60,17 @@ class Forecasts:
             "error": error,
             "crps": crps(self.quantiles, truth),
         }
+        each = np.empty((len(terms), *error.shape), np.float32)
+        for index, name in enumerate((*COUNTS, *SUMS)):
+            each[index] = terms[name]
+        each[np.isnan(each)] = 0
         key = self.cases.issued_at // DAY * setting.buckets + self.cases.bucket
         groups, group = np.unique(key, return_inverse=True)
-        members = np.eye(len(groups), dtype=np.float32)[group]
-        sums = known(np.stack(list(terms.values()))).reshape(-1, len(key)) @ members
-        sums = sums.reshape(len(terms), *error.shape[:2], -1)
-        method, variable, group = kept = np.nonzero(sums[0])
-        issued_on, bucket = np.divmod(groups[group], setting.buckets)
-        totals = dict(zip(terms, sums[:, *kept], strict=True))
-        columns = {
-            "product": _named([setting.product], np.zeros_like(group)),
-            "variable": _named(setting.variables, variable),
-            "bucket": _named(list(BUCKETS[setting.product]), bucket),
-            "method": _named(self.methods, method),
-            "issued_on": pl.Series(issued_on.astype(np.int32)).cast(pl.Date),
-            "scored_on": pl.Series(np.full(len(group), day, np.int32)).cast(pl.Date),
-            **{name: totals[name].astype(np.int32) for name in COUNTS},
-            **{name: totals[name].astype(float) for name in SUMS},
-        }
-        return pl.DataFrame({name: columns[name] for name in SCORE_SCHEMA})
+        sums = each.reshape(-1, len(key)) @ np.eye(len(groups), dtype=np.float32)[group]
+        issued_on, bucket = np.divmod(groups, setting.buckets)
+        return Tally(
+            issued_on, np.full_like(groups, day), bucket, sums.reshape(*each.shape[:3], -1)
+        )
 
     def select(self, choices: Mapping[Slice, str], fitted: bool = True) -> pl.DataFrame:
         """One row a value, by the method chosen for its slice, or else by equal weight."""
@@ -100,12 +94,12 @@ class Forecasts:
         names = ("forecast", *QUANTILES, *YARDSTICKS)
         return pl.DataFrame(
             {
-                "product": _named([setting.product], np.zeros_like(row)),
-                "variable": _named(setting.variables, row),
-                "bucket": _named(list(BUCKETS[setting.product]), cases.bucket[case]),
+                "product": named([setting.product], np.zeros_like(row)),
+                "variable": named(setting.variables, row),
+                "bucket": named(list(BUCKETS[setting.product]), cases.bucket[case]),
                 "issued_at": to_times(cases.issued_at[case]),
                 "valid_at": to_times(cases.valid_at[case]),
-                "method": _named(self.methods, method[row, case]),
+                "method": named(self.methods, method[row, case]),
                 **dict(zip(names, table.round(4), strict=True)),
                 "calibrated": self.calibrated[row, case] & fitted,
             },
@@ -121,7 +115,3 @@ class Forecasts:
                 for v in self.setting.variables
             ]
         )
-
-
-def _named(names: Sequence[str], numbers: Array) -> pl.Series:
-    return pl.Series(names, dtype=pl.String).gather(numbers)

@@ -18,6 +18,8 @@ ORDERED = (
 TOLERATED_ERRORS = 3  # a source may always be this many typical errors from the others
 BROKEN_FACTOR = 2.5  # times the steadiest source's error
 LEAST_ERRORS_SEEN = 12
+# Sound sources can miss a sheltered station's wind, or a shower, by any amount; these they cannot.
+AIR_MASS = ("temp_c", "dew_point_c", "humidity_pct", "pressure_sea_hpa")
 
 
 def usual_distances(sources: Array, past_column: Array) -> Array:
@@ -49,15 +51,14 @@ def drop_outliers(sources: Array, series: Sequence[str], usual: Array | None = N
 
 
 def find_broken(errors: Array, series: Sequence[str]) -> Array:
-    """[source, series, issue]: whose errors [..., hour] are large, and no mere bias, unlike others'.
+    """[source, series, issue]: whose errors [..., hour] alone are large, and no mere bias.
 
     Such a source is for another place or time. Its distance from the rest cannot show that where
     they are few, but the station can.
     """
     scatter = mean_present(np.abs(errors - mean_present(errors, -1)[..., None]), -1)
     scatter[(~np.isnan(errors)).sum(-1) < LEAST_ERRORS_SEEN] = np.nan
-    judged = [VARIABLES[name] if name in VARIABLES else None for name in series]
-    large = [[2 * v.typical_error if v and not v.is_rain else np.inf] for v in judged]
+    large = [[2 * VARIABLES[name].typical_error if name in AIR_MASS else np.inf] for name in series]
     return np.asarray(scatter > np.maximum(BROKEN_FACTOR * np.fmin.reduce(scatter), large))
 
 

@@ -1,12 +1,13 @@
 """How each product reads its values from hourly series: the same way for sources and truth."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, time, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo
 
 import numpy as np
-import polars as pl
 
-from gyre_kernels.forecast.arrays import HOUR, MINUTE, Array, mean_present, to_seconds, to_times
+from gyre_kernels.forecast.arrays import DAY, HOUR, MINUTE, Array, instant, mean_present, seconds
 from gyre_kernels.forecast.catalogue import VARIABLES, Product
 
 DAYS = 10
@@ -85,7 +86,7 @@ def schedule(
         start = (now // HOUR + steps) * HOUR
         lead, ahead_h = (start - now) / HOUR, reach_h
     else:
-        start = (-(-now // MINUTE) + np.arange(0, 60, 1)) * MINUTE
+        start = (-(-now // MINUTE) + np.arange(60)) * MINUTE
         if sparse:  # the minutes at which stations usually report
             start = (-(-now // (5 * MINUTE)) + np.arange(12)) * 5 * MINUTE
         lead, ahead_h = (start - now) / MINUTE, 15
@@ -93,13 +94,13 @@ def schedule(
 
 
 def _midnights(times: Array, timezone: str, days_later: Array | int) -> Array:
-    """When the local day begins, even where daylight saving skips or repeats its first hour."""
-    dates = to_times(times).dt.convert_time_zone(timezone).dt.date().cast(pl.Int32)
-    naive = (dates + pl.Series(np.broadcast_to(days_later, len(times)))).cast(pl.Date)
-    midnight, one_o_clock = (
-        (naive.cast(pl.Datetime("us")) + timedelta(hours=hour)).dt.replace_time_zone(
-            timezone, ambiguous="earliest", non_existent="null"
-        )
-        for hour in (0, 1)
-    )
-    return to_seconds(midnight.fill_null(one_o_clock).fill_null(strategy="forward"))
+    """When the local day of each time begins, or one so many days after it."""
+    days = range(times.min() // DAY - 1, times.max() // DAY + DAYS + 2)
+    starts = np.array([_midnight(day, timezone) for day in days])
+    return np.asarray(starts[np.searchsorted(starts, times, side="right") - 1 + days_later])
+
+
+@cache
+def _midnight(day: int, timezone: str) -> int:
+    """Right even where daylight saving skips or repeats the day's first hour."""
+    return seconds(datetime.combine(instant(day * DAY).date(), time(0), ZoneInfo(timezone)))

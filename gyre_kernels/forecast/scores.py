@@ -18,7 +18,7 @@ SCORE_SCHEMA = pl.Schema(
     dict.fromkeys((*SLICE, "method"), pl.String())
     | dict.fromkeys(("issued_on", "scored_on"), pl.Date())
     | dict.fromkeys(COUNTS, pl.Int32())
-    | dict.fromkeys(SUMS, pl.Float64())
+    | dict.fromkeys(SUMS, pl.Float32())
 )
 
 
@@ -47,11 +47,9 @@ def losses(variables: Sequence[str], forecasts: Array, truth: Array) -> Array:
 
 def crps(quantiles: Array, truth: Array) -> Array:
     """2 · mean over levels τ of (𝟙[y < q] − τ)(q − y), from quantiles [level, ...]."""
-    total = np.zeros(quantiles.shape[1:], quantiles.dtype)
-    for level, quantile in zip(QUANTILES.values(), quantiles, strict=True):
-        miss = quantile - truth
-        total += np.maximum(miss, 0) - level * miss
-    return total * (2 / len(QUANTILES))
+    miss, levels = quantiles - truth, np.array(list(QUANTILES.values()), quantiles.dtype)
+    weighted = np.tensordot(levels, miss, 1)
+    return np.asarray((np.maximum(miss, 0, out=miss).sum(0) - weighted) * (2 / len(levels)))
 
 
 def standard_error(daily: Array) -> float:
@@ -69,7 +67,8 @@ def standard_error(daily: Array) -> float:
 def summarise(scores: pl.DataFrame | pl.LazyFrame) -> pl.DataFrame:
     """One row for each slice and method. `p_value` is of a loss no lower than equal weight's."""
     day = [*SLICE, "scored_on"]
-    daily = scores.lazy().group_by(*day, "method").agg(pl.col(*COUNTS, *SUMS).sum())
+    exact = scores.lazy().cast({pl.Float32: pl.Float64})
+    daily = exact.group_by(*day, "method").agg(pl.col(*COUNTS, *SUMS).sum())
     reference = daily.filter(pl.col("method") == EQUAL_WEIGHT).select(*day, reference="loss")
     gain = (pl.col("reference") - pl.col("loss")).sort_by("scored_on")
     is_chance = pl.col("variable") == "pop"

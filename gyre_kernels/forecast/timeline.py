@@ -132,6 +132,7 @@ class Timeline:
     def __init__(self, archive: Archive, start: int, end: int) -> None:
         self.archive = archive
         self.series = series_of(archive.variables)
+        self._span = start, end
         self._recent = pl.col("available_at").is_between(instant(start) - LOOKS_BACK, instant(end))
         self._observations = archive.observations.filter(self._recent)
 
@@ -143,7 +144,11 @@ class Timeline:
     @cached_property
     def hourly(self) -> Observed:
         rows, averaged = self._observations, self.archive.averaged
-        return Observed(self.archive.variables, lambda v: hourly_truth(rows, v, averaged), HOUR)
+        variables = self.archive.variables
+        return self.archive.once(
+            ("hourly", *self._span),
+            lambda: Observed(variables, lambda name: hourly_truth(rows, name, averaged), HOUR),
+        )
 
     @cached_property
     def minutely(self) -> Observed:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from gyre_kernels.core.errors import GyreError
 from gyre_kernels.forecast.archive import Archive
 from gyre_kernels.forecast.evidence import Evaluation, fingerprint, training_cutoff
 from gyre_kernels.forecast.forecaster import Plan
@@ -31,9 +32,10 @@ def evaluate(
     archive = archive.until(cutoff)
     scores, failure = SCORE_SCHEMA.to_frame(), None
     try:
-        if parts := fit(site, archive, plan, cutoff, var, progress).scores:
-            answered = pl.col("covered").sum().over("variable", "method") > 0
-            scores = pl.concat(parts).filter(answered)
+        forecaster, tally = fit(site, archive, plan, cutoff, var, progress)
+        scores = forecaster.table(tally, abstainers=False)
+    except GyreError as error:
+        failure = str(error)
     except Exception as error:
         failure = f"{type(error).__name__}: {error}"
     evaluation = _describe(site, plan, archive.fingerprint(cutoff), cutoff, scores, failure)
@@ -43,7 +45,7 @@ def evaluate(
     if not (path := scores_path(var, site.name, evaluation)).exists():
         named = scores.lazy().select(pl.lit(evaluation.id).alias("evaluation_id"), pl.all())
         with atomic_path(path) as draft:
-            named.cast({pl.Categorical: pl.String}).sink_parquet(draft, row_group_size=100_000)
+            named.sink_parquet(draft, compression="lz4", row_group_size=100_000)
     record_evaluation(var, site.name, evaluation, is_latest=for_promotion)
     return evaluation
 

@@ -7,6 +7,8 @@ from gyre_kernels.forecast.catalogue import PRODUCTS, Product
 from gyre_kernels.forecast.evidence import Evaluation
 from gyre_resources.core.files import write_atomic
 
+PREVIEW = "preview.parquet"  # the small table that a step leaves for its plot
+
 
 def scores_folder(var: Path, site_name: str) -> Path:
     return var / "sites" / site_name / "scores"

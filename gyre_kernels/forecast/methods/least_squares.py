@@ -47,7 +47,8 @@ class LeastSquares:
             rows, share = both[..., chosen], weight[:, None, chosen]
             sums[:, bucket] = (rows[:, :count] * (share / share.shape[-1])) @ rows.swapaxes(1, 2)
         self._sums.add(sums)
-        self._solve(count)
+        if self._sums.has_moved:
+            self._solve(count)
 
     def predict(self, cases: Cases, x: Array) -> Array:
         """[variable, target, case]; absent where there is no evidence yet."""

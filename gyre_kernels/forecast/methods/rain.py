@@ -5,7 +5,7 @@ Both are fitted by likelihood, so over time the forecasts add up to what was obs
 
 import numpy as np
 
-from gyre_kernels.forecast.arrays import Array, known, mean_present
+from gyre_kernels.forecast.arrays import Array, known, mean_present, ratio
 from gyre_kernels.forecast.dataset import Cases
 from gyre_kernels.forecast.methods.base import Earlier, Memory, Method, Setting
 
@@ -86,8 +86,7 @@ class Amount:
         self._setting, self._row = setting, setting.variables.index("precip_mm")
         self._sums = Memory(setting, HALF_LIFE_DAYS)
         self._hours = 24 if setting.product == "daily" else 1
-        each_source = [0.4 / len(setting.sources)] * len(setting.sources)
-        self._start = np.array([*each_source, 0.25, 0.1, 0.2, 0.2, 0.05])[:, None]
+        self._start = np.array([*[0.4] * len(setting.sources), 0.25, 0.1, 0.2, 0.2, 0.05])[:, None]
         self._weight = np.repeat(self._start, setting.buckets, axis=1)  # [term, bucket]
 
     def predict(self, cases: Cases) -> Array | float:
@@ -105,10 +104,14 @@ class Amount:
     def _terms(self, cases: Cases) -> tuple[Array, Array]:
         """[term, case], before and after weighting."""
         row, blend = self._row, cases.mean[self._row]
-        said = np.concatenate([cases.sources[:, row], [cases.guess(g)[row] for g in NEARBY]])
+        present = ~np.isnan(cases.sources[:, row])
+        shares = known(ratio(cases.sources[:, row], present.sum(0)))  # of the blend
+        nearby = np.stack([cases.guess(name)[row] for name in NEARBY])
         lately = known(cases.guess("persistence")[row]) * np.exp(-cases.lead_h / 2)
         drizzle = np.full_like(blend, 0.1 * self._hours)
-        amounts = np.vstack([np.where(np.isnan(said), blend, said), lately, drizzle]).clip(0)
+        amounts = np.vstack(
+            [shares, np.where(np.isnan(nearby), blend, nearby), lately, drizzle]
+        ).clip(0)
         return amounts, amounts * self._weight[:, cases.bucket]
 
 
