@@ -25,6 +25,8 @@ COMMAND_MODULES = (
     "stations",
     "forecast",
     "releases",
+    "docs",
+    "service",
 )
 
 app = typer.Typer(

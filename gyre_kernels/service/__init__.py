@@ -1,0 +1,1 @@
+"""What weather consoles send, and what home automation reads."""

@@ -1,0 +1,1 @@
+"""What the service keeps and starts: jobs, workers, uploads and deployments."""
