@@ -50,6 +50,8 @@ def predict(
     as_json: JsonOption = False,
 ) -> None:
     """The forecast, from the approved release."""
+    from pydantic_core import to_json  # many times faster than `json` on so large an answer
+
     from gyre.cli.forecast_text import forecast_text
     from gyre_resources.core.clock import read_clock
     from gyre_resources.releases.serving import serve
@@ -57,7 +59,7 @@ def predict(
 
     site, var = _open(project, site_name)
     document = serve(site, var, read_clock(), parse_time(at, "--at"))
-    emit(document, "" if as_json else forecast_text(document, site.units), as_json)
+    print(to_json(document, indent=2).decode() if as_json else forecast_text(document, site.units))
 
 
 @app.command()

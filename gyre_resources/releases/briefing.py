@@ -23,7 +23,6 @@ from gyre_kernels.forecast.forecaster import Forecaster, Plan
 from gyre_kernels.forecast.forecasts import Forecasts
 from gyre_kernels.forecast.timeline import LOOKS_BACK
 from gyre_resources.core.files import digest_file, write_atomic
-from gyre_resources.forecast.archives import load_archive
 from gyre_resources.forecast.fitted import fit, plan_for
 from gyre_resources.forecast.origin import first_day
 from gyre_resources.forecast.own_methods import own_methods
@@ -87,12 +86,18 @@ def briefing_for(
             stored: Briefing = pickle.load(file)
             if stored.made_for == _shape(stored.recent.until(now)):
                 return stored
-    whole = load_archive(site, datetime.combine(now.date(), time.max, now.tzinfo), var)
-    briefing = Briefing.of(site, var, whole, now, fitted)
+    briefing = Briefing.of(site, var, whole_archive(site, var, now), now, fitted)
     with suppress(OSError):
         if key() == before:
             write_atomic(path, pickle.dumps(before) + pickle.dumps(briefing))
     return briefing
+
+
+def whole_archive(site: Site, var: Path, now: datetime) -> Archive:
+    """Up to the end of the day. Its readers are imported here, as most forecasts need none."""
+    from gyre_resources.forecast.archives import load_archive
+
+    return load_archive(site, datetime.combine(now.date(), time.max, now.tzinfo), var)
 
 
 def _shape(archive: Archive) -> object:

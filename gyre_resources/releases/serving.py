@@ -17,10 +17,9 @@ from gyre_kernels.releases.documents import Heading
 from gyre_kernels.releases.records import EARLIEST, Choice, Json, slice_of
 from gyre_kernels.releases.rendering import SLICE_NAME, render
 from gyre_resources.core.steps import Clock
-from gyre_resources.forecast.archives import load_archive
 from gyre_resources.forecast.site import Site
 from gyre_resources.forecast.terrain import exposures
-from gyre_resources.releases.briefing import Briefing, briefing_for
+from gyre_resources.releases.briefing import Briefing, briefing_for, whole_archive
 from gyre_resources.releases.ledger import Ledger
 from gyre_resources.releases.served import ServedArchive
 
@@ -73,7 +72,7 @@ def _prepare(
         choices = {name: c for name, c in warrant.choices.items() if c.method != TERRAIN}
         warrant = replace(warrant, choices=choices)
     if past:
-        archive = load_archive(site, clock.now, var).until(issued_at)
+        archive = whole_archive(site, var, clock.now).until(issued_at)
         warrant = _if_still_held(archive, warrant)
         briefing = Briefing.of(site, var, archive, issued_at, warrant.products)
     else:

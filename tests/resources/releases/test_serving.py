@@ -196,7 +196,7 @@ def test_later_forecasts_of_a_day_read_no_history_and_are_the_same(tmp_path, cod
     expected = [*days][-1].forecasts.select(choices)["forecast"].to_list()
 
     with monkeypatch.context() as patch:
-        patch.setattr(briefing, "load_archive", None)
+        patch.setattr(briefing, "whole_archive", None)
         document = station.serve(today + 13 * HOUR)
     assert [hour["values"]["temp_c"] for hour in document["hourly"]] == expected
     station.served.path(today + 13 * HOUR).unlink()
