@@ -95,6 +95,11 @@ class SolveResult(FlowResult):
     cells: int
     unknowns: int
 
+    @property
+    def iterations(self) -> list[Json]:
+        """The nonlinear solver's history."""
+        return list(self._stored.outcome.stamps["iterations"])
+
     def __repr__(self) -> str:
         return f"SolveResult(outputs={self.outputs}, degree={self.degree})"
 
@@ -111,7 +116,7 @@ class _Table(FlowResult):
 
     def to_csv(self, path: Location) -> None:
         rows, text = self.rows(), io.StringIO()
-        lines = [rows[0].keys(), *(row.values() for row in rows)]
+        lines = [[*rows[0]], *([*row.values()] for row in rows)]
         csv.writer(text, lineterminator="\n").writerows(map(_as_text, line) for line in lines)
         write_atomic(Path(path), text.getvalue())
 

@@ -57,7 +57,7 @@ def solve_chart(outcome: Outcome, folder: Path) -> Figure:
     map_in = min(domain.aspect * (WIDTH_IN / columns - 1.15), 5) + 0.6
     heights_in = [map_in * -(-len(maps) // columns), 2.3 * -(-len(graphs) // 3)]
     figure = new_figure(0.4 + sum(heights_in))
-    parts = figure.subfigures(2, 1, height_ratios=heights_in) if graphs else [figure]
+    parts: Any = figure.subfigures(2, 1, height_ratios=heights_in) if graphs else [figure]
     for part, panels, across in zip(parts, (maps, graphs), (columns, 3), strict=False):
         for k, draw in enumerate(panels):
             draw(part.add_subplot(-(-len(panels) // across), min(across, len(panels)), k + 1))
@@ -133,10 +133,11 @@ class _Domain:
         (a, b, c), seen = self._triangles.triangles.T, np.zeros(len(values))
         np.add.at(seen, a, abs((x[b] - x[a]) * (y[c] - y[a]) - (x[c] - x[a]) * (y[b] - y[a])))
         seen *= ((self.window[0] <= np.c_[x, y]) & (np.c_[x, y] <= self.window[1])).all(axis=1)
-        low, high = np.quantile(values, [0.003, 0.997], weights=seen, method="inverted_cdf")
-        levels = MaxNLocator(40).tick_values(low, high)
-        clipped = np.clip(values, *(levels[[0, -1]] + np.ptp(levels) * np.array([1e-9, -1e-9])))
-        filled = axes.tricontourf(self._triangles, clipped, levels, cmap=colours)
+        low, high = np.quantile(values, [0.003, 0.997], weights=seen**0.5, method="inverted_cdf")
+        levels = np.array(MaxNLocator(40).tick_values(low, high))
+        beyond = int(values.min() <= levels[0]) + 2 * int(values.max() > levels[-1])
+        extend = ("neither", "min", "max", "both")[beyond]
+        filled = axes.tricontourf(self._triangles, values, levels, cmap=colours, extend=extend)
         filled.set_rasterized(True)
         self._frame(axes, filled, title, MaxNLocator(5))
 

@@ -35,4 +35,7 @@ def _draw(data: Json, axes: Axes) -> None:
         axes.xaxis.set_minor_formatter(NullFormatter())
     elif "x" not in data["logarithmic"]:
         axes.xaxis.set_major_locator(MaxNLocator(5))
+    if len(data["series"]) > 3 and "y" not in data["logarithmic"]:
+        low, high = axes.get_ylim()
+        axes.set_ylim(2 * low - high, high)  # room for the legend
     axes.legend()

@@ -31,7 +31,7 @@ def inf_sup_spectrum(mesh: Mesh, degree: int) -> NDArray[np.float64]:
             # In a basis that is orthonormal on the cell, M is the identity.
             root = np.linalg.cholesky(pressures * area @ pressures.T)
             local = np.linalg.solve(root, pressures) * area @ gradient.mT
-            np.add.at(divergence[:, cell], (slice(None), slice(None), nodes), local)
+            np.add.at(divergence[:, cell].T, nodes, local.T)
 
     walls = space.on_sides(space.nodes, np.concatenate(list(mesh.boundaries.values())))
     free = np.setdiff1d(space.nodes, walls)

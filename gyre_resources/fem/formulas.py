@@ -14,6 +14,12 @@ from gyre_resources.core.documents import Document, Key
 COORDINATES = ("x", "y")
 
 
+def is_number(value: Any) -> bool:
+    """Python's or NumPy's, but neither a truth value nor an array."""
+    dimensions: int = getattr(value, "ndim", 0)
+    return hasattr(value, "__float__") and not isinstance(value, bool) and not dimensions
+
+
 def _number_or_expression(value: Any) -> float | str:
     if isinstance(value, str):
         try:
@@ -21,7 +27,7 @@ def _number_or_expression(value: Any) -> float | str:
         except InputError as error:
             raise ValueError(str(error)) from None
         return value
-    if isinstance(value, bool) or not hasattr(value, "__float__") or getattr(value, "ndim", 0):
+    if not is_number(value):
         raise ValueError(f"{value!r:.60} is not a number\nGive a number or an expression.")
     if not math.isfinite(value):
         raise ValueError(f"{value} is not finite\nGive a number or an expression.")

@@ -150,6 +150,16 @@ class MeshSection(Model):
     ] = Field(default_factory=dict)
     move: dict[str, Move] = Field(default_factory=dict)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _in_full(cls, written: Any) -> Any:
+        """A name alone is a shape or a file, and a shape with nothing after it has its defaults."""
+        if isinstance(written, str):
+            return {written: {}} if written in SHAPES else {"file": written}
+        if isinstance(written, dict):
+            return {key: {} if key in SHAPES and v is None else v for key, v in written.items()}
+        return written
+
     @property
     def source(self) -> str:
         return the_one_of(self, "file", *SHAPES)

@@ -1,6 +1,6 @@
 """Builds what a `mesh` section describes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ class MeshBuilder:
     section: MeshSection
     formulas: Formulas
     files: Mapping[str, Path]
+    claimed: Collection[str]  # the boundaries that are given a condition
     admit: Callable[[int], None] = require_cells  # may refuse the number of cells
     uses: set[str] = field(default_factory=set)  # filled in as it builds
 
@@ -93,21 +94,24 @@ class MeshBuilder:
         )
 
     def _named(self, draft: Draft) -> Draft:
-        """A side goes to the first condition that it meets."""
-        taken = np.zeros(0, np.intp)
-        for name, written in self.section.boundaries.items():
+        """A side goes to the first condition that it meets, and `rest` takes what is left."""
+        taken, named = np.zeros(0, np.intp), list[str]()
+        for name, written in sorted(self.section.boundaries.items(), key=lambda n: n[1] == "rest"):
             with self._at("boundaries", name):
                 if isinstance(written, tuple):
                     groups = [draft.groups[naming.resolve(draft, member)] for member in written]
                     sides = np.unique(np.concatenate([taken[:0], *groups]))
                 elif written == "rest":
-                    sides = np.setdiff1d(naming.unclaimed(draft, list(draft.groups)), taken)
+                    others = (draft.numbers.get(n, n) for n in self.claimed if n != name)
+                    claims = [other for other in others if other in draft.groups]
+                    sides = naming.unclaimed(draft, [*claims, *named])
                 else:
                     keys = "mesh", "boundaries", name
                     condition = self.formulas.value(written, *keys, given=COORDINATES)
                     sides = np.setdiff1d(naming.sides_where(draft, condition, self.nominal), taken)
                     taken = np.append(taken, sides)
                 draft = naming.with_group(draft, name, sides)
+                named.append(name)
         return draft
 
     def _arcs(self, draft: Draft, name: str, curve: Curve) -> list[curving.Arc]:

@@ -83,6 +83,8 @@ def parse_msh(content: bytes) -> Msh:
     sections, section = dict(listed), "Nodes"
     if "PartitionedEntities" in sections:
         raise InputError("the mesh is partitioned", "Save it in one piece.")
+    if "ParametricNodes" in sections:
+        raise InputError("the nodes are parametric", "Save it as 4.1, or without SaveParametric.")
     size = f"<u{header[3].decode()}"
     try:
         with np.errstate(invalid="raise"):

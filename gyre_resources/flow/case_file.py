@@ -59,6 +59,8 @@ def _in_full(value: Any) -> Any:
     if isinstance(written, str) and written not in FLOWS:
         remedy = suggest(written, [*FLOWS, "{velocity: [u, v]}"])
         raise ValueError(f"'{written}' is not a boundary condition\n{remedy}")
+    if isinstance(value, dict) and value.keys() & {"temperature", "heat_flux"}:
+        return {"velocity": "no_slip", **value}
     return {"velocity": value} if isinstance(value, str) else value
 
 

@@ -1,6 +1,6 @@
 """From a case as written to the case that the solver takes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,19 +14,24 @@ from gyre_kernels.fem.meshing.draft import Draft
 from gyre_kernels.fem.meshing.geometry import Geometry
 from gyre_kernels.flow import case as kernel
 from gyre_resources.core.documents import Document, Key
+from gyre_resources.core.files import digest_file
 from gyre_resources.fem.formulas import COORDINATES, Formulas
 from gyre_resources.fem.meshes import MeshBuilder
 from gyre_resources.fem.places import located
 from gyre_resources.flow.case_file import CaseFile, Condition, Output
 from gyre_resources.flow.requests import CaseSource
 
+# The case last built and its number of cells, so that a loop of solves reads its mesh once.
+_latest: dict[Hashable, tuple[kernel.Case, int]] = {}
 
-def case_formulas(source: CaseSource, given: Mapping[str, float]) -> Formulas:
+
+def case_formulas(source: CaseSource, given: Collection[str]) -> Formulas:
     """With the file's own values, but a parameter that is given no longer follows others."""
     formulas = Formulas(source.document)
     formulas.declare(source.written.parameters)
-    for name in given.keys() & formulas.definitions.keys():
-        formulas.parameters[name] = given[name]
+    for name in [name for name in formulas.definitions if name in given]:
+        own = formulas.value(name, "parameters", name)
+        formulas.parameters[name] = float(own(formulas.parameters))
         del formulas.definitions[name]
     return formulas
 
@@ -38,10 +43,23 @@ def build_case(
 
     `admit` is told the number of cells as early as it is known, and may refuse it.
     """
-    written, document, formulas = source.written, source.document, case_formulas(source, given)
+    contents = [(path, path.is_file() and digest_file(path)) for path in source.files.values()]
+    key = source.digest, source.document.name, frozenset(given), *contents
+    if source.names_all_files and (built := _latest.get(key)):
+        admit(built[1])
+    else:
+        _latest.clear()
+        built = _latest[key] = _build(source, case_formulas(source, given), admit)
+    return with_parameters(built[0], given)
+
+
+def _build(
+    source: CaseSource, formulas: Formulas, admit: Callable[[int], None]
+) -> tuple[kernel.Case, int]:
+    written, document = source.written, source.document
     _require_heat_where_used(written, document)
     physics = _physics(written, formulas)
-    builder = MeshBuilder(written.mesh, formulas, source.files, admit)
+    builder = MeshBuilder(written.mesh, formulas, source.files, written.boundaries, admit)
     draft = builder.build()
     boundary = _Boundary.of(written, document, draft)
     sides = {name: patch.sides for name, patch in boundary.patches.items()}
@@ -55,20 +73,22 @@ def build_case(
         name: _condition(written.boundaries[key], formulas, "boundaries", key)
         for name, key in boundary.owners(written, document).items()
     }
-    parameters = {**formulas.parameters, **given}
+    parameters = formulas.parameters
     outputs = _outputs(written, formulas, boundary)
     tolerance = written.solver.tolerance
-    return kernel.Case(mesh, written.degree, physics, conditions, parameters, outputs, tolerance)
+    case = kernel.Case(mesh, written.degree, physics, conditions, parameters, outputs, tolerance)
+    return case, len(draft.cells)
 
 
 def build_draft(source: CaseSource) -> tuple[Draft, kernel.Parameters]:
     """The case's mesh alone, and the parameters that it is drawn at."""
-    builder = MeshBuilder(source.written.mesh, case_formulas(source, {}), source.files)
+    written = source.written
+    builder = MeshBuilder(written.mesh, case_formulas(source, ()), source.files, written.boundaries)
     return builder.build(), builder.nominal
 
 
 def build_lines(
-    source: CaseSource, given: Mapping[str, float]
+    source: CaseSource, given: Collection[str]
 ) -> Callable[[kernel.Parameters], dict[str, NDArray[np.float64]]]:
     """From the parameters to each line's (point, x or y)."""
     lines = source.written.lines

@@ -10,6 +10,7 @@ from gyre_kernels.core.errors import InputError
 from gyre_kernels.core.expressions import parse
 from gyre_resources.core.documents import Model
 from gyre_resources.core.steps import DeviceChoice
+from gyre_resources.fem.formulas import is_number
 from gyre_resources.flow.case_file import Degree, Tolerance
 
 MAX_POINTS = 100_000
@@ -18,10 +19,10 @@ MAX_POINTS = 100_000
 def _number(value: Any) -> float:
     """Text may be arithmetic, such as 1/800."""
     try:
-        number = parse(value)({}) if isinstance(value, str) else value
+        number: Any = parse(value)({}) if isinstance(value, str) else value
     except InputError:
         number = None
-    if isinstance(number, bool) or not hasattr(number, "__float__") or getattr(number, "ndim", 0):
+    if not is_number(number):
         raise ValueError(f"{value!r:.60} is not a number\nWrite it like 0.3, 1e-3 or 1/800.")
     return float(number)
 
@@ -69,15 +70,17 @@ Axis = Annotated[list[Number], Field(min_length=1), BeforeValidator(_values, str
 
 class CaseOptions(Model):
     case: str | dict[str, Any] = Field(description="A case file, or the case itself.")
-    set: dict[str, Number] = Field({}, description="Values for the case's parameters.")
-    gradients: bool = Field(False, description="Of every output, by every parameter.")
-    estimate: bool = Field(False, description="Estimate each output's error.")
+    set: dict[str, Number] = Field(default={}, description="Values for the case's parameters.")
+    gradients: bool = Field(default=False, description="Of every output, by every parameter.")
+    estimate: bool = Field(default=False, description="Estimate each output's error.")
     device: DeviceChoice = "auto"
 
 
 class SolveOptions(CaseOptions):
     degree: Degree | None = None
-    adapt: Tolerance | None = Field(None, description="Find the lowest degree that meets this.")
+    adapt: Tolerance | None = Field(
+        default=None, description="Find the lowest degree that meets this."
+    )
 
 
 class SweepOptions(SolveOptions):
@@ -88,5 +91,5 @@ class SweepOptions(SolveOptions):
 
 class OrderStudyOptions(CaseOptions):
     degrees: Annotated[list[Degree], BeforeValidator(_degrees, str | list[int])] = Field(
-        [2, 4, 6, 8], min_length=1
+        default=[2, 4, 6, 8], min_length=1
     )

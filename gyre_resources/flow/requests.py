@@ -1,6 +1,7 @@
 """A case with its options, bound to all that it reads. No numerical library is needed yet."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,6 +18,15 @@ from gyre_resources.core.steps import Binding, Json
 from gyre_resources.fem.scripts import is_script, script_sources
 from gyre_resources.flow.case_file import CaseFile
 from gyre_resources.flow.options import CaseOptions
+
+# What the solver's complaints are about, and where in a case that is written.
+_SUBJECTS = {
+    r"^the (?:probe|output) (.+?) (?:at \(|is not)": ("outputs",),
+    r"^the (?:velocity on|temperature on|heat into) (.+?) is not": ("boundaries",),
+    r"^the (viscosity|drag|force) ": ("physics",),
+    r"^the (diffusivity|buoyancy) ": ("physics", "heat"),
+    r"^(?:the domain is closed|no boundary)": ("boundaries",),
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,12 @@ class CaseSource:
         included, complete = script_sources(files["mesh"])
         files |= {f"included {k}": path for k, path in enumerate(included)}
         return cls(document, written, files, complete)
+
+    def place_of(self, problem: str) -> str:
+        for pattern, keys in _SUBJECTS.items():
+            if found := re.match(pattern, problem):
+                return self.document.place(*keys, *found.groups())
+        return self.document.name
 
     @cached_property
     def data(self) -> Json:

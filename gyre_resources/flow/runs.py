@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from gyre_kernels.core.errors import GyreError, InputError
+from gyre_kernels.core.errors import GyreError, InputError, RunError
 from gyre_kernels.fem.arrays import namespace
 from gyre_kernels.flow.adjoint import gradients
 from gyre_kernels.flow.case import DEGREES, Case
@@ -25,7 +25,7 @@ PROGRESS_INTERVAL_S = 1.0
 
 
 def run_solve(request: Request, job: Job) -> Outcome:
-    with located(request.source.document.name):
+    with located(request.source.place_of):
         run = _Run(request, job)
         point = run.solve(run.case, run.start)
     point.save(job.folder)
@@ -37,7 +37,7 @@ def run_sweep(request: Request, job: Job) -> Outcome:
     names, axes = zip(*request.vary, strict=True)
     order = _snake([len(axis) for axis in axes])
     values = [{n: axis[k] for n, axis, k in zip(names, axes, at, strict=True)} for at in order]
-    with located(request.source.document.name):
+    with located(request.source.place_of):
         run = _Run(request, job)
         cases = [with_parameters(run.case, point) for point in values]
         solved = run.one_by_one(cases) if request.adapt else run.sweep(values)
@@ -48,7 +48,7 @@ def run_sweep(request: Request, job: Job) -> Outcome:
 
 
 def run_order_study(request: Request, job: Job) -> Outcome:
-    with located(request.source.document.name):
+    with located(request.source.place_of):
         run = _Run(request, job)
         cases = [replace(run.case, degree=degree) for degree in request.degrees]
         rows, timings = run.collect(cases, run.one_by_one(cases))
@@ -99,8 +99,7 @@ class _Run:
         case.mesh(case.parameters)
         self._lap()
         if tolerance := self.request.adapt:
-            found = adapt(case, tolerance, self.xp, start, self._progress, degrees=self.degrees)
-            return self._examine(*found)
+            return self._examine(*self._adapt(case, tolerance, start))
         return self._examine(solve(case, self.xp, start, self._progress))
 
     def one_by_one(self, cases: Iterable[Case]) -> Iterator[_Point | GyreError]:
@@ -147,6 +146,17 @@ class _Run:
         total = {"solve_s": time.perf_counter() - self._began_at}
         stamps = {"timings": total, "point_timings": timings, **self.stamps}
         return Outcome({"failed": failed, **outputs}, stamps, {"converged": verdict})
+
+    def _adapt(
+        self, case: Case, tolerance: float, start: Flow | None
+    ) -> tuple[Solution, dict[str, Estimate]]:
+        try:
+            return adapt(case, tolerance, self.xp, start, self._progress, degrees=self.degrees)
+        except RunError as error:
+            if self.degrees[-1] == DEGREES[-1]:
+                raise
+            limit = f"The free memory allows no degree above {self.degrees[-1]}."
+            raise RunError(error.problem, f"{error.remedy} {limit}") from None
 
     def _examine(self, solution: Solution, estimates: dict[str, Estimate] | None = None) -> _Point:
         timings, slopes = {"solve_s": self._lap()}, {}

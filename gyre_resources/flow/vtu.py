@@ -27,7 +27,7 @@ def node_quads(cell_count: int, degree: int) -> NDArray[np.intp]:
     """(quad, corner) -> node, with the nodes of all cells in one row."""
     count = degree + 1
     lower_left = np.arange(cell_count * count**2).reshape(-1, count, count)[:, :-1, :-1]
-    return lower_left.reshape(-1, 1) + np.array([0, 1, count + 1, count])
+    return np.add.outer(lower_left.ravel(), [0, 1, count + 1, count])
 
 
 def write_vtu(path: Path, flow: Flow, error_sources: PerCell) -> None:

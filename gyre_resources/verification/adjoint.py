@@ -56,7 +56,7 @@ def _difference(solution: Solution, parameter: str, step: float) -> Floats:
         solve(with_parameters(case, {parameter: value * (1 + h)}), xp, solution).outputs
         for h in (step, -step)
     )
-    return np.array([above[name] - below[name] for name in above]) / (2 * step * value)
+    return np.array([(above[name] - below[name]) / (2 * step * value) for name in above])
 
 
 def effectivity(xp: Namespace) -> Findings:

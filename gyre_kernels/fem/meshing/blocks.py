@@ -127,8 +127,7 @@ def _groups(blocks: Sequence[Block], outer: Indices) -> dict[str, Indices]:
     found: dict[str, list[Indices]] = {}
     offset = 0
     for block in blocks:
-        grid = np.arange((len(block.across) - 1) * (len(block.along) - 1))
-        grid = offset + grid.reshape(len(block.across) - 1, -1)
+        grid = offset + np.arange(cell_count([block], 1)).reshape(len(block.across) - 1, -1)
         offset += grid.size
         for side, row in enumerate([grid[0], grid[:, -1], grid[-1], grid[:, 0]]):
             for name in block.names[side].split():

@@ -132,7 +132,7 @@ def _chart(
         if len(draft.bulges.cells):
             values = lagrange(draft.bulges.ticks, 2 * t.ravel() - 1)[0].reshape(*t.shape, -1)
             gap -= np.einsum("sijn,xsn->xsij", values, draft.bulges.along(arc.sides))
-        np.add.at(points, (slice(None), cell), fade[kind] * gap)
+        np.add.at(points.swapaxes(0, 1), cell, (fade[kind] * gap).swapaxes(0, 1))
     return points
 
 

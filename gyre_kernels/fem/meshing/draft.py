@@ -71,7 +71,10 @@ def draft_from_elements(
     numbers: Mapping[str, str],
 ) -> Draft:
     """From (x or y, point), blocks of (cell, node) and each group's (end, line), in any state."""
-    elements = sorted(elements, key=lambda block: -block[0].corners)
+    elements = [
+        (element, _apex_last(points, element, nodes) if element.corners == 3 else nodes)
+        for element, nodes in sorted(elements, key=lambda block: -block[0].corners)
+    ]
     corners = np.concatenate([nodes[:, element.corner_nodes] for element, nodes in elements])
     bulges = _bulges(points, elements)
     kept = _first_listings(corners)
@@ -92,6 +95,14 @@ def draft_from_elements(
     groups, seams = _match_lines(cells, vertices, outer, renumbered)
     chart = partial(bulges.chart, vertices[:, cells])
     return Draft(cells, vertices, outer, groups, lambda _: chart, bulges, numbers, seams)
+
+
+def _apex_last(points: Coordinates, triangle: Element, nodes: Indices) -> Indices:
+    """The collapsed corner faces the shortest side, so that no answer depends on the listing."""
+    dx, dy = points[:, nodes[:, [1, 2, 0]]] - points[:, nodes[:, :3]]
+    shortest = (dx**2 + dy**2 + 1e-6 * (dx + 0.37 * dy) ** 2).argmin(axis=1)  # breaking ties
+    turn = np.array(triangle.turn)
+    return np.take_along_axis(nodes, np.stack([turn[turn[turn]], turn, turn[turn]])[shortest], 1)
 
 
 def _bulges(points: Coordinates, elements: Sequence[tuple[Element, Indices]]) -> Bulges:

@@ -39,6 +39,12 @@ class Element:
     def corner_nodes(self) -> list[int]:
         return [0, 1, 2, self.corners - 1]
 
+    @property
+    def turn(self) -> list[int]:
+        """A triangle's nodes, as they would be listed from its next corner."""
+        lattice = self._lattice(self.order)
+        return [lattice.index((self.order - i - j, i)) for i, j in lattice]
+
     def bulge(self, nodes: Coordinates, ticks: Floats) -> Coordinates:
         """(..., node) -> (..., η, ξ): how far the element departs from its straight-sided self."""
         r, s = np.array(self._lattice(self.order)).T / self.order

@@ -22,8 +22,8 @@ class Geometry:
     def __call__(self, parameters: Parameters) -> Mesh:
         """The very same Mesh for as long as the parameters that it uses are unchanged."""
         values = [complex(parameters[name]) for name in self.uses]
-        if self._latest and self._latest[0] == values:
-            return self._latest[1]
+        if (latest := self._latest) and latest[0] == values:
+            return latest[1]
         stepped = any(value.imag for value in values)
         given = {n: v if stepped else v.real for n, v in zip(self.uses, values, strict=True)}
         mesh = Mesh(self.draft.cells, self.boundaries, self.draft.chart(given))

@@ -23,6 +23,12 @@ def resolve(draft: Draft, name: str) -> str:
         )
     if found in draft.groups:
         return found
+    if found in draft.numbers.values():
+        raise InputError(
+            f"the mesh names {found!r}, but does not say which sides belong to it",
+            "Gmsh's SaveAll drops the groups from format 2.2. Save it as 4.1 or without SaveAll, "
+            "or name the sides by a condition on x and y under mesh.boundaries.",
+        )
     lowered = {known.lower(): known for known in draft.groups}
     close = difflib.get_close_matches(name.lower(), lowered, n=1)
     guess = f"Did you mean {lowered[close[0]]!r}? " if close else ""
