@@ -1,8 +1,9 @@
 """Wind over Askervein Hill, beside WindNinja: whole processes, on the same area and resolution.
 
-WindNinja comes from conda-forge. It calls home as it starts, so it runs without a network.
-It solves one direction a process, so its time for 36 is worked out from single runs: the better of
-one after another on all cores, and one on each core at once with no loss.
+Each starts with nothing stored, and writes its maps. WindNinja's mass-conserving solver comes from
+conda-forge, and runs without a network, since it calls home as it starts. It solves one direction
+a process, so its time for 36 is worked out from single runs: the better of one after another on
+all cores, and one on each core at once with no loss.
 """
 
 import csv
@@ -113,7 +114,7 @@ def main() -> None:
         "resolution_m": resolution_m,
         **times,
         "windninja_36_estimated_s": sweep_s,
-        "times_faster": {
+        "ratios": {
             "one_direction": min(one, alone) / wall_s["gyre_1"],
             "36_directions": sweep_s / wall_s["gyre_36"],
         },

@@ -1,11 +1,14 @@
 """Cells of an elevation model that hold a number and no height."""
 
+from functools import reduce
+
 import numpy as np
 
 from gyre_kernels.fem.basis import Table
 
 STAND_INS = (-999, -9999, -99999, -999999, -32767, -32768, 9999, 32767, 65535)
 LEAST_DROP_M = 5.0
+STEPS_SAMPLED = 2_000_000
 
 
 def stand_ins(values: Table) -> Table:
@@ -23,11 +26,14 @@ def false_zeros(heights_m: Table) -> Table:
     if not zero.any():
         return zero
     land = np.where(zero, np.nan, heights_m)
-    steps = np.concatenate([np.abs(np.diff(land, axis=axis)).ravel() for axis in (0, 1)])
+    every = 1 + land.size // STEPS_SAMPLED
+    steps = np.concatenate([np.abs(np.diff(lines[::every])).ravel() for lines in (land, land.T)])
     steps = steps[~np.isnan(steps)]
     sheer_m = max(LEAST_DROP_M, 2 * float(np.quantile(steps, 0.99)) if steps.size else np.inf)
     padded = np.pad(np.abs(land), 1, constant_values=np.nan)
-    rim = np.fmin.reduce([padded[1:-1, :-2], padded[1:-1, 2:], padded[:-2, 1:-1], padded[2:, 1:-1]])
+    rim = reduce(
+        np.fmin, [padded[1:-1, :-2], padded[1:-1, 2:], padded[:-2, 1:-1], padded[2:, 1:-1]]
+    )
     drops, shores = zero & (rim > sheer_m), zero & (rim <= sheer_m)
     if not drops.any():
         return np.zeros_like(zero)

@@ -52,7 +52,8 @@ class Potential:
         tilts the wind to follow that ground.
         """
         (at_x, d_x), (at_y, d_y) = self.x.tables(x), self.y.tables(y)
-        profiles = np.concatenate(self.zeta.tables(np.array([height]))) @ self.vertical_modes
+        below_lid = np.minimum([height], self.zeta.edges[-1])
+        profiles = np.concatenate(self.zeta.tables(below_lid)) @ self.vertical_modes
         profiles = profiles.astype(self.amplitudes.dtype)
         phi, phi_zeta = np.einsum("dm,amyx->dayx", profiles, self.amplitudes)
 

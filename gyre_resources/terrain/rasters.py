@@ -22,6 +22,7 @@ from gyre_resources.core.documents import display_path
 from gyre_resources.terrain.options import Point, Reading
 
 DRIVERS = ["GTiff", "AAIGrid"]  # others can name further files and addresses to be read
+ASCII_HEADER = ("ncols", "nrows", "xll", "yll", "cellsize", "dx", "dy", "nodata")
 MAX_CELLS_READ = 150_000_000
 LOWEST_LAND_M, HIGHEST_LAND_M, RARELY_BELOW_M = -450, 9000, -15
 FOOT_M = 0.3048
@@ -98,6 +99,8 @@ class Raster:
         if (cells := window.width * window.height) > MAX_CELLS_READ:
             problem = f"too large: {cells:,} cells, and at most {MAX_CELLS_READ:,} are read"
             raise self.error(problem, "Crop it, or give points and `radius_m`.")
+        if dataset.driver == "AAIGrid":
+            self._check_text()
         values = dataset.read(1, window=window, out_dtype="float32", masked=True).filled(np.nan)
         values[stand_ins(values)] = np.nan
         unit_m = self._height_unit_m()
@@ -121,6 +124,20 @@ class Raster:
                 "if they are sea, set sea_level_m to 0"
             )
         return np.asarray(values)
+
+    def _check_text(self) -> None:
+        """GDAL would read a word as 0, and shift every row after a missing or a spare value."""
+        count, columns, rows = 0, self.dataset.width, self.dataset.height
+        with Path(self.dataset.name).open(encoding="latin-1") as file:
+            for number, line in enumerate(map(str.lower, file), start=1):
+                if not count and line.lstrip().startswith(ASCII_HEADER):
+                    continue
+                if word := re.search(r"[^\d\s.,e+\x1a-]+", re.sub("nan|null", "", line)):
+                    raise self.error(f"line {number} has {word[0][:20]!r}", "Write only numbers.")
+                count += len(line.rstrip("\x1a").split())
+        if count != columns * rows:
+            problem = f"it has {count:,} values, and its header promises {columns} × {rows}"
+            raise self.error(problem, "Put spaces between the values, and check ncols and nrows.")
 
     def _check_range(self, lowest: float, highest: float) -> None:
         if lowest < LOWEST_LAND_M or highest > HIGHEST_LAND_M:

@@ -90,6 +90,12 @@ def test_the_lid_and_the_sides_are_too_far_away_to_matter():
     assert np.abs(usual.change - farther.change).max() < 1e-3
 
 
+def test_far_above_a_small_map_the_wind_is_undisturbed():
+    mound = Ground(rough_hills(12).heights_m / 500, cell_m=1)
+
+    assert solve_wind(mound).maps(1000, 0.03).blowing_from(0)[0] == pytest.approx(1, abs=1e-3)
+
+
 def test_iterations_do_not_grow_with_the_grid():
     counts = [solve_wind(rough_hills(cells)).iterations for cells in (40, 80, 160)]
 

@@ -182,10 +182,9 @@ def test_only_whole_files_of_the_two_formats_are_read(tmp_path):
     contents = {
         "empty": b"",
         "cut": whole.read_bytes()[:900],
-        "short": b"ncols 9\nnrows 9\nxllcorner 0\nyllcorner 0\ncellsize 10\n1 2 3\n",
         "virtual": (
             '<VRTDataset rasterXSize="20" rasterYSize="20">'
-            '<GeoTransform>0,9,0,0,0,-9</GeoTransform>'
+            "<GeoTransform>0,9,0,0,0,-9</GeoTransform>"
             f'<VRTRasterBand dataType="Float32" band="1">{source}</VRTRasterBand></VRTDataset>'
         ).encode(),
     }
@@ -193,6 +192,20 @@ def test_only_whole_files_of_the_two_formats_are_read(tmp_path):
         (tmp_path / f"{name}.tif").write_bytes(content)
         with pytest.raises(InputError, match="cannot be read"):
             read(tmp_path / f"{name}.tif")
+
+
+@pytest.mark.parametrize(
+    ("written", "message"), [("", "80 values"), ("7 7", "82 values"), ("n/a", "line 7 has 'n/a'")]
+)
+def test_a_mistyped_ascii_grid_is_refused(tmp_path, written, message):
+    text = "NCOLS 9\r\nNROWS 9\r\nXLLCENTER 0\r\nYLLCENTER 0\r\nCELLSIZE 10\r\n"
+    text += "7,5 " * 9 + "\r\n{} " + "7,5\t" * 71
+    (tmp_path / "good.asc").write_text(text.format("7,5"))
+    (tmp_path / "bad.asc").write_text(text.format(written))
+
+    assert (read(tmp_path / "good.asc").ground.heights_m == 7.5).all()
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / "bad.asc")
 
 
 def test_mackay_is_the_same_in_degrees_with_zeros_as_in_metres_with_gaps(shared_data):
