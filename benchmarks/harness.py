@@ -26,7 +26,7 @@ from gyre_resources.engine.git import gyre_version, revision
 T = TypeVar("T")
 
 GYRE = [sys.executable, "-m", "gyre"]
-RECORDS = SOURCE_ROOT / "benchmarks" / "records"
+RECORDS = SOURCE_ROOT / "gyre_docs" / "records" / "benchmarks"  # where the wheel ships them
 DATA = Path(os.environ.get("GYRE_TEST_DATA", SOURCE_ROOT.parent / "shared" / "data"))
 PEERS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gyre" / "peers"
 LIBRARIES = ("dagster", "numpy", "polars", "pydantic", "scipy")
@@ -125,6 +125,7 @@ def write_record(
     record = {
         "format_version": 1,
         "benchmark": name,
+        "method": sys.modules["__main__"].__doc__ or "",
         "gyre_version": gyre_version(),
         "revision": revision(),
         "subjects": subjects,

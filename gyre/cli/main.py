@@ -12,6 +12,7 @@ import typer
 from gyre.cli.runs import receipt_for
 from gyre.cli.shared import ProjectOption, emit
 from gyre_kernels.core.errors import GyreError, RunError
+from gyre_resources.core.processes import collect_seldom
 
 # Modules of this package, in the order of the help. Each has an `app`, and imports nothing heavier
 # than Typer until one of its commands runs.
@@ -64,6 +65,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Pydantic would read the metadata of every installed package to look for its plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    collect_seldom()
     arguments = sys.argv[1:]
     if receipt := receipt_for(arguments):
         if answer := receipt.answer():

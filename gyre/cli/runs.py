@@ -92,6 +92,7 @@ def run_pipeline(
     pipeline.assign(assignments or [])
     graph = Graph()
     graph.add_pipeline(pipeline)
+    graph.link_docs(found)
     executor = Executor(found, progress=_indented, device=device)
     if not dry_run:
         record = partial(pipeline_record, pipeline, graph, executor)

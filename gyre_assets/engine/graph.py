@@ -31,6 +31,7 @@ STAGE_TYPES = [  # dict[str, StageType]
     "gyre_assets.flow.stages:STAGES",
     "gyre_assets.verification.stages:STAGES",
     "gyre_resources.terrain.options:STAGES",
+    "gyre_assets.docs.stages:STAGES",
 ]
 SITE_AUTOMATION = [  # (path, Project, key prefix) -> Definitions
     "gyre_assets.releases.automation:site_automation",
@@ -58,12 +59,30 @@ class Graph:
                     graph._add_file(folder, path, project, (params or {}).get(path.stem, {}))
                 except GyreError as error:
                     graph.broken[f"{folder}/{path.stem}"] = error
+        graph.link_docs(project, graph)
         return graph
 
     def add_pipeline(self, pipeline: Pipeline) -> None:
         types = stage_types({stage.uses for stage in pipeline.stages.values()})
         self.steps |= {step.name: step for step in pipeline_steps(pipeline, types)}
         self.pipelines.append(pipeline)
+
+    def link_docs(self, project: Project, whole: "Graph | None" = None) -> None:
+        """A `docs` stage shows the whole project, so it follows every step that does not need it."""
+        if not (names := [name for name, step in self.steps.items() if step.kind == "docs"]):
+            return
+        from gyre_assets.docs.steps import showing
+
+        whole, before = whole or Graph.of_project(project), self.before_docs()
+        shown = whole.before_docs() | before
+        self.steps = before | self.steps
+        for name in names:
+            step = showing(self.steps[name], project, shown.values(), whole.broken)
+            self.steps[name] = replace(step, after=tuple(before))
+
+    def before_docs(self) -> dict[str, Step]:
+        later = self.downstream_of(name for name, s in self.steps.items() if s.kind == "docs")
+        return {name: step for name, step in self.steps.items() if name not in later}
 
     def _add_file(self, folder: Folder, path: Path, project: Project, params: Json) -> None:
         if folder == "pipelines":

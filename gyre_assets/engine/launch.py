@@ -18,6 +18,7 @@ from gyre_resources.core.files import digest_json
 from gyre_resources.core.steps import Step
 from gyre_resources.engine.executor import skipped
 from gyre_resources.engine.home import DagsterHome
+from gyre_resources.engine.sqlite import logs_kept_open
 
 # Output goes straight to the terminal, so it need not be captured by further processes.
 OVERRIDES = {
@@ -38,6 +39,7 @@ def materialise(steps: Sequence[Step], run: Run, home: DagsterHome) -> None:
     try:
         home.prepare(create_storage)
         with (
+            logs_kept_open(),
             _instance(home.folder) as instance,
             redirect_stdout(sys.stderr),
             home.running(when_alone=lambda: _close_abandoned_runs(instance, tags)),
@@ -68,7 +70,7 @@ def materialise(steps: Sequence[Step], run: Run, home: DagsterHome) -> None:
 
 
 def create_storage(folder: Path) -> None:
-    with _instance(folder):
+    with logs_kept_open(), _instance(folder):
         pass
 
 

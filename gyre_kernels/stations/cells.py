@@ -39,9 +39,11 @@ def read_numbers(cells: pl.Series, dimension: Dimension | None) -> tuple[pl.Seri
     """The values, and the unit if the cells name one. Text without a digit means "missing"."""
     values = cells.cast(pl.Float64, strict=False)
     numbers, units = {}, set[Unit]()
-    for text in cells.filter(values.is_null()).drop_nulls().cast(pl.String).unique():
+    odd = cells.filter(values.is_null()).drop_nulls().cast(pl.String).unique()
+    has_points = odd.str.contains(r",\d{3}\.").any()  # then no comma is a decimal one
+    for text in odd:
         try:
-            numbers[text], unit = _number(text, dimension)
+            numbers[text], unit = _number(text.replace(",", "") if has_points else text, dimension)
         except ValueError:
             row = first_row(cells == text)
             problem = f"'{text[:40]}' under '{cells.name}' is not a number"
@@ -52,6 +54,8 @@ def read_numbers(cells: pl.Series, dimension: Dimension | None) -> tuple[pl.Seri
     if any(number is not None for number in numbers.values()):
         spelt = cells.replace_strict(numbers, default=None, return_dtype=pl.Float64)
         values = values.fill_null(spelt)
+    if dimension == "pressure":  # 1,013 and 1.013 can only be a thousand and thirteen
+        values = values.zip_with(~values.is_between(1, 1.1).fill_null(False), 1000 * values)
     return values.fill_nan(None), next(iter(units), None)
 
 

@@ -199,8 +199,8 @@ class Reading:
         """One text a row, from a date and a time or from year, month, day, hour and minute."""
         parts = [pl.col(str(place)).cast(pl.String).str.strip_chars() for place in self.time]
         if len(parts) > 3:
-            minute = parts[4].str.zfill(2) if len(parts) > 4 else pl.lit("00")
-            parts = [pl.format("{}-{}-{}", *parts[:3]), pl.format("{}:{}", parts[3], minute)]
+            clock = [parts[3], *(minute.str.zfill(2) for minute in parts[4:])]
+            parts = [pl.concat_str(parts[:3], separator="-"), pl.concat_str(clock, separator=":")]
         if len(parts) > 1:
             clock = parts[1].str.replace(r"^(\d\d?)[.h]?(\d\d)$", "${1}:${2}")
             clock = clock.str.replace(r"^(\d\d?)$", "${1}:00")
@@ -216,7 +216,7 @@ class Reading:
             utc_hour = reports.str.extract(r" \d\d(\d\d)\d\dZ ").cast(pl.Int64)
             offsets = ((stamps.wall.dt.hour() - utc_hour + 11) % 24 - 11).drop_nulls()
             if len(offsets):
-                zone = f"UTC{offsets.mode().min():+}"
+                zone = f"UTC{offsets.mode().sort()[0]:+}"
                 self.notes.append(f"times are {zone}, as the reports under 'REM' show")
                 return zone
         known = self.settings.site_timezone if self.layout.clock != "unknown" else None

@@ -181,7 +181,7 @@ LAYOUTS = (
     Layout(
         "Environment Canada",
         marks="Temp Flag,Year,Month,Day",
-        time="Date/Time (UTC)|Date/Time (LST)|Date/Time",
+        time="Year+Month+Day+Time (LST)|Year+Month+Day+Time (UTC)|Year+Month+Day+Time",
         clock="standard",
         columns=EVERYDAY,
         station="Climate ID",

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
 
 import polars as pl
 
@@ -15,9 +15,10 @@ from gyre_kernels.stations.exports import LINE, Export, Reading, Settings
 from gyre_kernels.stations.headings import Headings
 from gyre_kernels.stations.layouts import PLAIN, Layout
 from gyre_kernels.stations.times import DateOrder, read_instants
-from gyre_kernels.stations.units import QUANTITIES
+from gyre_kernels.stations.units import QUANTITIES, plain
 
 SEPARATORS = ",;\t| "  # the last stands for any run of spaces
+INDOOR = ("indoor", "inside", "innen")
 FORECAST_KEYS = ("source", "issued_at", "valid_at")
 HEADINGS_WITHIN_LINES, MOST_COLUMNS = 200, 2000
 
@@ -130,6 +131,9 @@ def _headings(above: str, line: str, separator: str) -> tuple[list[str], list[st
     else:
         cells, over = (next(csv.reader([text], delimiter=separator), []) for text in (line, above))
     over += [""] * len(cells)
+    # Over a group of columns stands one title, and those under "Indoor" must carry it.
+    groups = accumulate(map(plain, over), lambda left, title: title or left)
+    cells = [f"Indoor {c}" if g in INDOOR else c for g, c in zip(groups, cells, strict=False)]
     return cells, [f"{top} {cell}" for top, cell in zip(over, cells, strict=False)]
 
 

@@ -159,6 +159,7 @@ def _day(text: str, order: DateOrder) -> date | None:
 def _from_numbers(text: pl.Series) -> Stamps:
     """2018091500, seconds or milliseconds since 1970, or a spreadsheet's count of days."""
     unstated = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
+    text = text.str.replace(r"[.,]0{1,2}$", "")
     if text.str.contains(r"^(19|20)\d{8}(\d\d){0,2}$").all():
         wall = text.str.pad_end(14, "0").str.to_datetime("%Y%m%d%H%M%S", strict=False)
         if not wall.has_nulls():

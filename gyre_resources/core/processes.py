@@ -1,5 +1,7 @@
-"""Subprocesses that cannot outlive the run that started them."""
+"""Processes that start quickly, and cannot outlive the run that started them."""
 
+import atexit
+import gc
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -32,6 +34,12 @@ def tethered(command: Sequence[str], **options: Any) -> Iterator["subprocess.Pop
         if process:
             process.kill()
             process.wait()
+
+
+def collect_seldom() -> None:
+    """For a process of Gyre's own. Imports make objects that last, and no garbage to look for."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def describe_exit(status: int) -> str:

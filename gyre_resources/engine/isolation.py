@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from gyre_kernels.core.errors import GyreError, RunError
-from gyre_resources.core.processes import describe_exit, tethered
+from gyre_resources.core.processes import collect_seldom, describe_exit, tethered
 
 Progress = Callable[[str], None]
 
@@ -70,4 +70,5 @@ def _serve(descriptor: int) -> None:
 
 
 if __name__ == "__main__":
+    collect_seldom()
     _serve(int(sys.argv[1]))

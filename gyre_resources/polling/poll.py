@@ -22,7 +22,7 @@ from gyre_resources.stations.poll_log import Entry, read_log, write_log
 
 REST, REST_AFTER_FAILURE = timedelta(minutes=10), timedelta(minutes=1)
 FIRST_METAR_HOURS, MOST_METAR_HOURS = 24, 15 * 24
-FORECAST_DAYS = 14  # any more would count as more than one call
+DAYS = 14  # any more would count as more than one call
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class _Asking:
     def _open_meteo(self) -> Answer:
         feed, model = self.request
         assert isinstance(feed, ForecastFeed)
-        wanted = {"hourly": ",".join(replies.OPEN_METEO.values()), "forecast_days": FORECAST_DAYS}
+        wanted = {"hourly": ",".join(replies.OPEN_METEO.values()), "forecast_days": str(DAYS)}
         run = self.session.get(
             url_of("open_meteo", paid=bool(feed.api_key_env)),
             {**open_meteo_params(self.site, model), **wanted},

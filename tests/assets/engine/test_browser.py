@@ -9,6 +9,8 @@ from tests.processes import PATIENCE_S
 
 pytestmark = pytest.mark.slow
 
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
 
 @pytest.fixture
 def page():
@@ -16,10 +18,9 @@ def page():
     if not chromium:
         pytest.skip("no chromium on the PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium, args=[LOOPBACK_ONLY])
         page = browser.new_page(viewport={"width": 1500, "height": 1000})
         page.set_default_timeout(1000 * PATIENCE_S)
-        page.route(lambda url: not url.startswith("http://127.0.0.1"), lambda route: route.abort())
         yield page
 
 
@@ -30,6 +31,7 @@ def test_a_solve_materialised_from_the_lineage_shows_its_plot(tmp_path, dagster_
     with dagster_dev(tmp_path) as server:
         page.goto(f"{server.url}/locations/gyre/asset-groups/cases__cylinder/lineage")
         page.get_by_role("button", name="Materialize").first.click()
+        page.get_by_text("Launched run").wait_for()
         server.wait_for(lambda: server.materialisations("cases/cylinder/solve"))
         page.goto(f"{server.url}/assets/cases/cylinder/solve?view=events")
         page.get_by_role("row").filter(has_text="plot").get_by_text("Show Markdown").first.click()

@@ -1,0 +1,1 @@
+"""The evidence site as a step."""

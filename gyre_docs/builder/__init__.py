@@ -1,0 +1,1 @@
+"""The evidence site: the manual, and pages rendered from records."""
