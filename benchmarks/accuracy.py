@@ -93,7 +93,9 @@ def peer_crps(rows):
     """One method's. Where it gives no quantiles, its value stands for them all."""
     levels = list(QUANTILES.values())
     deciles = [
-        np.interp(levels, given, quantiles) if quantiles else [value] * len(levels)
+        [value] * len(levels)
+        if None in (quantiles or [None])
+        else np.interp(levels, given, quantiles)
         for value, given, quantiles in rows.select("forecast", "levels", "quantiles").iter_rows()
     ]
     return float(crps(np.array(deciles).T, rows["truth"].to_numpy()).mean())

@@ -7,9 +7,9 @@ if TYPE_CHECKING:
     from gyre.flow import order_study as order_study
     from gyre.flow import solve as solve
     from gyre.flow import sweep as sweep
-    from gyre.wind import terrain as terrain
-    from gyre.verification import verify as verify
     from gyre.forecasts import predict as predict
+    from gyre.verification import verify as verify
+    from gyre.wind import terrain as terrain
     from gyre_kernels.core.errors import GyreError as GyreError
     from gyre_kernels.core.errors import InputError as InputError
     from gyre_kernels.core.errors import RunError as RunError

@@ -25,7 +25,11 @@ PATHS = {
     "metar": "/api/data/metar",
     "iem": "/cgi-bin/request/asos.py",
 }
-MODELS = {"ecmwf_ifs025": "demo_global", "gfs_seamless": "demo_coarse", "icon_seamless": "demo_regional"}
+MODELS = {
+    "ecmwf_ifs025": "demo_global",
+    "gfs_seamless": "demo_coarse",
+    "icon_seamless": "demo_regional",
+}
 FIELDS = {
     "temperature_2m": ("temp_c", "°C"),
     "pressure_msl": ("pressure_sea_hpa", "hPa"),
@@ -74,7 +78,9 @@ class Services:
         self.seen.append(Seen(service, query, headers))
         if self.next[service]:
             return self.next[service].pop(0)
-        return Answer(503, "busy") if service in self.down else getattr(self, service)(query, headers)
+        return (
+            Answer(503, "busy") if service in self.down else getattr(self, service)(query, headers)
+        )
 
     def newest_run(self, source):
         runs = self.runs.filter(source=source).filter(pl.col("available_at") <= self.now)
@@ -86,13 +92,17 @@ class Services:
         if query["models"] in self.dropped or query["models"] not in MODELS:
             return Answer(400, {"error": True, "reason": "No data is available for this location"})
         run = self.newest_run(MODELS[query["models"]])
-        return _hourly(run["valid_at"], {k: (run[ours], unit) for k, (ours, unit) in FIELDS.items()})
+        return _hourly(
+            run["valid_at"], {k: (run[ours], unit) for k, (ours, unit) in FIELDS.items()}
+        )
 
     def open_meteo_history(self, query, headers):
         """Series N holds the newest run started at least N days before each hour."""
         first, last = (date.fromisoformat(query[key]) for key in ("start_date", "end_date"))
         valid_at = pl.col("valid_at")
-        runs = self.runs.filter(valid_at.dt.date().is_between(first, last), source=MODELS[query["models"]])
+        runs = self.runs.filter(
+            valid_at.dt.date().is_between(first, last), source=MODELS[query["models"]]
+        )
         series = {}
         for days in range(1, 8):
             started = (valid_at - timedelta(days=days)).dt.truncate("6h")
@@ -107,11 +117,16 @@ class Services:
             return Answer(403, "<html>Forbidden</html>")
         run = self.newest_run("demo_regional")
         stamps = {"Last-Modified": run["issued_at"][0], "Expires": self.now + HOUR / 2}
-        stamps = {name: format_datetime(time.astimezone(UTC), True) for name, time in stamps.items()}
+        stamps = {
+            name: format_datetime(time.astimezone(UTC), True) for name, time in stamps.items()
+        }
         if headers.get("If-Modified-Since") == stamps["Last-Modified"]:
             return Answer(304, headers=stamps)
         steps = [
-            {"time": f"{time:%Y-%m-%dT%H:%M:%SZ}", "data": {"instant": {"details": {"air_temperature": temp + 0.5}}}}
+            {
+                "time": f"{time:%Y-%m-%dT%H:%M:%SZ}",
+                "data": {"instant": {"details": {"air_temperature": temp + 0.5}}},
+            }
             for time, temp in run.select("valid_at", "temp_c").rows()
         ]
         meta = {"units": {"air_temperature": "celsius"}}
@@ -120,19 +135,30 @@ class Services:
     def reports(self, start, end):
         time = pl.col("time")
         rows = self.readings.filter(time.is_between(start, end, "left"), time.dt.minute() == 50)
-        return rows.select("time", "temp_c", "pressure_sea_hpa", pl.col("wind_speed_ms") / KNOT_MS).rows()
+        return rows.select(
+            "time", "temp_c", "pressure_sea_hpa", pl.col("wind_speed_ms") / KNOT_MS
+        ).rows()
 
     def metar(self, query, headers):
         reports = [
-            {"icaoId": "EHAM", "obsTime": int(time.timestamp()), "temp": round(temp), "altim": round(pressure), "wspd": round(knots)}
-            for time, temp, pressure, knots in self.reports(self.now - int(query["hours"]) * HOUR, self.now)
+            {
+                "icaoId": "EHAM",
+                "obsTime": int(time.timestamp()),
+                "temp": round(temp),
+                "altim": round(pressure),
+                "wspd": round(knots),
+            }
+            for time, temp, pressure, knots in self.reports(
+                self.now - int(query["hours"]) * HOUR, self.now
+            )
         ]
         return Answer(body=reports[::-1]) if query["ids"] == "EHAM" else Answer(204)
 
     def iem(self, query, headers):
         span = (datetime.fromisoformat(query[key]) for key in ("sts", "ets"))
         lines = [
-            f"EHAM,{time:%Y-%m-%d %H:%M},{32 + 1.8 * round(temp):.2f},{knots:.0f},0.00,M,{pressure / 33.8639:.2f}\n"
+            f"EHAM,{time:%Y-%m-%d %H:%M},{32 + 1.8 * round(temp):.2f},{knots:.0f},"
+            f"0.00,M,{pressure / 33.8639:.2f}\n"
             for time, temp, pressure, knots in self.reports(*span)
             if query["station"] == "EHAM"
         ]
@@ -140,11 +166,16 @@ class Services:
 
 
 def _hourly(times, series):
-    hourly = {name: values.cast(pl.Float64).round(1).to_list() for name, (values, _) in series.items()}
+    hourly = {
+        name: values.cast(pl.Float64).round(1).to_list() for name, (values, _) in series.items()
+    }
     return Answer(
         body={
             "utc_offset_seconds": 0,
-            "hourly_units": {"time": "iso8601", **{name: unit for name, (_, unit) in series.items()}},
+            "hourly_units": {
+                "time": "iso8601",
+                **{name: unit for name, (_, unit) in series.items()},
+            },
             "hourly": {"time": times.dt.strftime("%Y-%m-%dT%H:%M").to_list(), **hourly},
         }
     )
@@ -163,7 +194,10 @@ def serving():
             text = answer.body if isinstance(answer.body, str) else json.dumps(answer.body)
             body = gzip.compress(text.encode(), 1) if text else b""
             headers = {"Date": format_datetime(services.now, True), **dict(answer.headers)}
-            headers |= {"Content-Length": len(body), **({"Content-Encoding": "gzip"} if body else {})}
+            headers |= {
+                "Content-Length": len(body),
+                **({"Content-Encoding": "gzip"} if body else {}),
+            }
             self.send_response_only(answer.status)
             for name, value in headers.items():
                 self.send_header(name, value)

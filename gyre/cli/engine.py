@@ -57,11 +57,10 @@ def ui(
 @app.command()
 def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Say what is stale and why, and how each site is doing."""
-    from gyre_assets.releases.status import site_status
-
     from gyre.cli.runs import describe_plan
     from gyre_assets.engine.graph import Graph
     from gyre_assets.engine.planner import plan
+    from gyre_assets.releases.status import site_status
     from gyre_resources.core.project import Project
     from gyre_resources.engine.executor import Executor
 

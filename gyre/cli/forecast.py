@@ -41,6 +41,7 @@ def backtest(
     as_json: JsonOption = False,
 ) -> None:
     """Score every method on a site's archive, forecasting each day from the days before it."""
+    from gyre_kernels.forecast.dataset import forecast_variables
     from gyre_resources.core.clock import read_clock
     from gyre_resources.core.project import Project
     from gyre_resources.forecast.archives import load_archive
@@ -53,8 +54,9 @@ def backtest(
     configured = find_site(home, site_name)
     site = configured.variant(window_days, synthetic)
     products = chosen_names(products, PRODUCTS, "--products")
-    variables = chosen_names(variables, VARIABLES, "--variables")
     archive = load_archive(site, clock.now, home.var)
+    on_offer = forecast_variables(archive, "daily") or VARIABLES
+    variables = chosen_names(variables, on_offer, "--variables")
     sources = [SOURCE_PREFIX + name for name in archive.sources]
     built_in = [name for name in METHODS if name != TERRAIN or site.terrain]
     methods = chosen_names(methods, [*built_in, *site.methods, *sources], "--methods")

@@ -10,7 +10,9 @@ from gyre_resources.core.steps import Binding, StageType
 
 # Its ticks compare records with every subject's present code.
 EVERY_SUBJECT = tuple(
-    sorted({p.parent.name for top in STEP_PACKAGES for p in (SOURCE_ROOT / top).glob("*/__init__.py")})
+    sorted(
+        {p.parent.name for top in STEP_PACKAGES for p in (SOURCE_ROOT / top).glob("*/__init__.py")}
+    )
 )
 
 

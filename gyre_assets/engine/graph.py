@@ -68,7 +68,7 @@ class Graph:
         self.pipelines.append(pipeline)
 
     def link_docs(self, project: Project, whole: "Graph | None" = None) -> None:
-        """A `docs` stage shows the whole project, so it follows every step that does not need it."""
+        """A `docs` stage shows the whole project, so it follows all that does not need it."""
         if not (names := [name for name, step in self.steps.items() if step.kind == "docs"]):
             return
         from gyre_assets.docs.steps import showing

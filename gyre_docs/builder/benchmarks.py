@@ -56,7 +56,9 @@ def benchmarks_page(attachments: Attachments) -> Page:
     page = Page("benchmarks", "Benchmarks")
     page.heading("Headlines", "headlines")
     page.add(
-        cards(c for name, r in records.items() if r for c in _headlines(page, name, names[name], r)),
+        cards(
+            c for name, r in records.items() if r for c in _headlines(page, name, names[name], r)
+        ),
         table(
             ["benchmark", "record"],
             ([page.link(names[n], page.path, n), _standing(r)] for n, r in records.items()),
@@ -85,7 +87,9 @@ def _standing(record: Json) -> Markup:
     return tick(is_current(record, tuple(record["subjects"])))
 
 
-def _headlines(page: Page, name: str, title: str, record: Json) -> Iterator[tuple[Markup, str, str]]:
+def _headlines(
+    page: Page, name: str, title: str, record: Json
+) -> Iterator[tuple[Markup, str, str]]:
     """Each figure's ratio, from its worst case to its best."""
     ratios: dict[str, list[float]] = {}
     for each in _ratios(record["results"]):
@@ -115,7 +119,9 @@ def _tables(results: Json, caption: str = "") -> Iterator[Markup]:
             yield from _tables(row, f"{caption}: {_label(name)}".lstrip(": "))
         elif _is_row(row):
             figures = flatten(row).keys()
-            fitting = (g for g in alike if _overlap(figures, flatten([*g.values()][0]).keys()))
+            fitting = (
+                g for g in alike if _overlap(figures, flatten(next(iter(g.values()))).keys())
+            )
             if (group := next(fitting, None)) is None:
                 alike.append(group := {})
             group[name] = row
@@ -128,8 +134,9 @@ def _table(rows: dict[str, Json]) -> Markup:
     for name, row in rows.items():
         sides = {side: row[side] for side in row if _is_row(row[side])}
         shared = {key: value for key, value in row.items() if key not in sides}
-        first, *others = sides.items() or [("", {})]
-        lines += [(name, first[0], first[1] | shared), *((None, *other) for other in others)]
+        first, *others = sides or [""]
+        lines += [(name, first, sides.get(first, {}) | shared)]
+        lines += [(None, side, sides[side]) for side in others]
     columns = [*{k: None for *_, line in lines for k in line if not isinstance(line[k], list)}]
     body = [
         [

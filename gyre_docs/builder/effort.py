@@ -35,7 +35,9 @@ def effort_page(store: Store) -> Page:
         f"Where the time went, over the {count(whole['runs'], 'record')} that the store held when "
         "this site was built. A reuse saves the time that the step took when it ran."
     )
-    spent = [(n.capitalize(), duration(t["spent_s"]), count(t["runs"], "run")) for n, t in totals.items()]
+    spent = [
+        (n.capitalize(), duration(t["spent_s"]), count(t["runs"], "run")) for n, t in totals.items()
+    ]
     saved = ("Saved by the cache", duration(whole["saved_s"]), count(whole["reuses"], "reuse"))
     page.add(cards([*spent, saved]))
 

@@ -32,7 +32,7 @@ def forecast_page(page: Page, station: Station) -> None:
     issued = f" Issued {values.local(heading.issued_at, '%a %d %b %Y, %H:%M %Z')}"
     if heading.status == "ready":
         releases = Markup(", ").join(station.release_link(page, r) for r in heading.release_ids)
-        guide = ". Follow any value to its evidence. Under it is the range that should hold 8 times in 10."
+        guide = ". Follow any value to its evidence. Under it is the 80% range."
         page.say(badge("ready", "good"), issued, " from release ", releases, guide)
     else:
         plainly = f": {heading.reason}. This is the mean of the sources, and its ranges are rough."
@@ -42,7 +42,9 @@ def forecast_page(page: Page, station: Station) -> None:
     for time, period in [*hours.items()][:1]:
         page.add(cards(values.card(time, period[v]) for v in HEADLINES if v in period))
     document, identity = render(heading, rows), [heading.as_json(), site.units]
-    chart = station.attachments.chart(page, "The coming week", identity, CHART, document, site.units)
+    chart = station.attachments.chart(
+        page, "The coming week", identity, CHART, document, site.units
+    )
     page.add(chart + stamp)
 
     if any(heading.events.values()):
@@ -51,7 +53,9 @@ def forecast_page(page: Page, station: Station) -> None:
     page.heading("By the day", "daily")
     page.add(values.table(days, DAILY, "%a %d %b") + stamp)
     page.heading("By the hour", "hourly")
-    soon, later = (dict([*hours.items()][a:b]) for a, b in ((0, HOURS_OPEN), (HOURS_OPEN, HOURS_SHOWN)))
+    soon, later = (
+        dict([*hours.items()][a:b]) for a, b in ((0, HOURS_OPEN), (HOURS_OPEN, HOURS_SHOWN))
+    )
     more = folded("Later hours", values.table(later, HOURLY, "%a %H:%M"))
     page.add(values.table(soon, HOURLY, "%a %H:%M") + more + stamp)
     for credit in heading.attribution:
@@ -109,8 +113,13 @@ class _Values:
         rows = [
             [
                 name if span is spans[0] else None,
-                *(Cell(self.local(span[end], "%a %d %b %H:%M"), "time") for end in ("start", "end")),
-                Cell(f"{span['probability']:.0%}", "num bar", f"--share: {span['probability']:.0%}"),
+                *(
+                    Cell(self.local(span[end], "%a %d %b %H:%M"), "time")
+                    for end in ("start", "end")
+                ),
+                Cell(
+                    f"{span['probability']:.0%}", "num bar", f"--share: {span['probability']:.0%}"
+                ),
             ]
             for name, spans in self._heading.events.items()
             for span in spans
@@ -120,7 +129,9 @@ class _Values:
     def _linked(self, row: Json) -> Markup:
         variable, value = row["variable"], row["forecast"]
         is_direction = variable == "wind_dir_deg"
-        text = compass_point(value) if is_direction else unit_of(variable, self._units).number(value)
+        text = (
+            compass_point(value) if is_direction else unit_of(variable, self._units).number(value)
+        )
         name = slice_name(row["product"], variable, row["bucket"])
         release = self._station.releases.get(row["release_id"])
         if not release or name not in release.content.choices:

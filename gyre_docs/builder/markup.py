@@ -161,7 +161,7 @@ def _shown(value: object) -> object:
     if isinstance(value, int | float):
         return number(value)
     if isinstance(value, list | tuple):
-        return Markup(", ").join(map(_shown, value))
+        return Markup(", ").join(escape(_shown(each)) for each in value)
     return "" if value is None else value
 
 

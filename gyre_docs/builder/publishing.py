@@ -1,4 +1,4 @@
-"""A built site's way into its folder. The manifest lists the files that a later build may delete."""
+"""A built site's way into its folder. The manifest lists what a later build may delete."""
 
 import shutil
 from contextlib import suppress
@@ -33,7 +33,7 @@ def stands(out: Path, basis: str) -> bool:
 
 
 def publish(built: Path, out: Path, stamp: Json, basis: str) -> None:
-    """File by file, so that a server never finds the folder empty and nothing else in it is lost."""
+    """File by file, so a server never finds the folder empty and nothing else in it is lost."""
     found = (path for path in sorted(built.rglob("*")) if path.is_file())
     files = {path.relative_to(built).as_posix(): path.stat().st_size for path in found}
     earlier = read_json(out / MANIFEST).get("files", {})

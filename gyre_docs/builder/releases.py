@@ -31,7 +31,9 @@ _VERDICTS = {"fail": "bad", "pass": "good", "too_early": "plain"}
 def history_page(page: Page, station: Station) -> None:
     history = list_releases(station.ledger, limit=APPROVALS_LISTED)["releases"]
     if not history:
-        page.add(note("No release has been approved. ", code("gyre status"), " says how far it is."))
+        page.add(
+            note("No release has been approved. ", code("gyre status"), " says how far it is.")
+        )
         return
     current = station.releases[history[0]["release_id"]]
     stamp = station.release_mark(current)
@@ -119,7 +121,15 @@ def _release_page(station: Station, release: Release) -> Page:
     )
     cutoff = release.content.training_cutoff
     history = station.link(page, "all releases", "releases")
-    page.add(facts({"published": when(release.published_at), "data up to": cutoff and when(cutoff), "history": history}))
+    page.add(
+        facts(
+            {
+                "published": when(release.published_at),
+                "data up to": cutoff and when(cutoff),
+                "history": history,
+            }
+        )
+    )
     for product, names in groupby(in_order(choices), lambda name: slice_of(name).product):
         page.heading(product.capitalize(), product)
         rows = [

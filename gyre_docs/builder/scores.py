@@ -30,7 +30,9 @@ _COLUMNS = {
 def leaderboard_page(page: Page, station: Station) -> None:
     newest = {e.product: e for e in last_written(station.var, station.site.name)}
     if not newest:
-        page.add(note("There is no backtest. ", code(f"gyre backtest {station.site.name}"), " runs one."))
+        page.add(
+            note("There is no backtest. ", code(f"gyre backtest {station.site.name}"), " runs one.")
+        )
         return
     page.say(
         "The share of the equal-weight blend's loss that each method saved, lead by lead, when "
@@ -46,7 +48,9 @@ def leaderboard_page(page: Page, station: Station) -> None:
         slices, stamp = _slices(station, evaluation), station.evaluation_mark(evaluation)
         for variable, names in groupby(slices, lambda name: slice_of(name).variable):
             title = variable_label(variable).capitalize()
-            board = _board(page, station, evaluation, {name: slices[name] for name in names}) + stamp
+            board = (
+                _board(page, station, evaluation, {name: slices[name] for name in names}) + stamp
+            )
             if evaluation.product == "hourly":
                 page.heading(title, f"{evaluation.product}.{variable}", level=3)
             page.add(board if evaluation.product == "hourly" else folded(title, board))
@@ -72,10 +76,17 @@ def evaluation_pages(station: Station) -> Iterator[Page]:
         slices = _slices(station, evaluation) if evaluation.status == "completed" else {}
         for variable, names in groupby(slices, lambda name: slice_of(name).variable):
             page.heading(variable_label(variable).capitalize(), variable)
-            page.say(f"The loss is the mean {_LOSSES[VARIABLES[variable].loss]}, of ", code(variable), ".")
+            page.say(
+                f"The loss is the mean {_LOSSES[VARIABLES[variable].loss]}, of ",
+                code(variable),
+                ".",
+            )
             for name in names:
                 rows = [
-                    [row["method"], *(figure(row[key], form) for key, (_, form) in _COLUMNS.items())]
+                    [
+                        row["method"],
+                        *(figure(row[key], form) for key, (_, form) in _COLUMNS.items()),
+                    ]
                     for row in slices[name]
                 ]
                 header = ["method", *(label for label, _ in _COLUMNS.values())]

@@ -56,7 +56,7 @@ class Station:
     @cached_property
     def in_use(self) -> dict[str, Release]:
         """Behind the last forecast, or in service."""
-        found = {}
+        found: dict[str, Release] = {}
         with suppress(LedgerError):
             current = [self.snapshot.current.release] if self.snapshot.current else []
             found |= {release.id: release for release in current}
@@ -123,7 +123,9 @@ class Station:
 
     def release_mark(self, release: Release) -> Markup:
         versions = {context["code_version"] for context in release.content.contexts.values()}
-        return self.mark(", ".join(sorted(versions)), release.published_at, release.clock_overridden)
+        return self.mark(
+            ", ".join(sorted(versions)), release.published_at, release.clock_overridden
+        )
 
     def evaluation_mark(self, evaluation: Evaluation) -> Markup:
         version = evaluation.context.code_version

@@ -54,7 +54,7 @@ def _best_record(name: str, entries: Sequence[Entry]) -> Json | None:
         candidates, key=lambda r: (is_current(r, SUBJECTS), "shipped" not in r, r["created_at"])
     )
     parts = {part: [x for x in best[part] if x["study"] == name] for part in ("checks", "charts")}
-    return best | parts | best["studies"][name]
+    return {**best, **parts, **best["studies"][name]}
 
 
 def _summary(suite: Page, name: str, record: Json | None) -> list[object]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import polars as pl
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
@@ -79,8 +80,8 @@ def _series(outcome: Outcome, title: str, rows: pl.DataFrame) -> Figure:
         style = "." if VARIABLES[variable].circular else "-"
         for number, source in enumerate(rows["source"].unique(maintain_order=True)):
             if len(line := rows.filter(source=source, variable=variable)):
-                look = {"color": colours[number % len(colours)], "linewidth": 1, "markersize": 2}
-                axes.plot(line["time"], line["value"], style, label=plain(source), **look)
+                colour, label = colours[number % len(colours)], plain(source)
+                axes.plot(line["time"], line["value"], style, label=label, c=colour, lw=1, ms=2)
         _dates(axes)
 
     return _figure(outcome, title, [v for v in VARIABLES if v in set(rows["variable"])], draw)
@@ -91,20 +92,21 @@ def _figure(
 ) -> Figure:
     figure, all_axes = panels(max(len(names), 1), height_in=2.4)
     figure.suptitle(title + " (generated data)" * outcome.outputs["generated"])
-    legend = {}
+    legend: dict[str, Artist] = {}
     for axes, name in zip(all_axes, names, strict=False):
         axes.set_title(name)
         draw(axes, name)
-        legend |= {line.get_label(): line for line in axes.get_legend_handles_labels()[0]}
+        lines, labels = axes.get_legend_handles_labels()
+        legend |= dict(zip(labels, lines, strict=True))
     if not names:
         all_axes[0].set_axis_off()
         all_axes[0].text(0.5, 0.5, "Nothing yet", ha="center", color=palette().muted)
     if len(legend) > 1:
-        figure.legend(handles=list(legend.values()), loc="outside lower center", ncols=7)
+        figure.legend(legend.values(), legend, loc="outside lower center", ncols=7)
     return figure
 
 
 def _dates(axes: Axes) -> None:
-    locator = AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
+    locator = AutoDateLocator(minticks=3, maxticks=6)
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))

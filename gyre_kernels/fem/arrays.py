@@ -59,6 +59,12 @@ def add_at(xp: Namespace, target: Array, indices: Array, values: Array) -> None:
         xp.add.at(target, indices.ravel(), values.ravel())
 
 
+def add_to_rows(target: NDArray[Any], indices: NDArray[Any], values: NDArray[Any]) -> None:
+    """target[:, indices] += values on the host, with repeated indices adding up."""
+    for row, terms in zip(target, values, strict=True):
+        np.add.at(row, indices, terms)
+
+
 def each(xp: Namespace, work: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
     """Map over independent batches, on all of a CPU's cores."""
     if xp is not np or min(len(items), _THREADS) < 2:

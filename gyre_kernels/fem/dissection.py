@@ -63,7 +63,7 @@ def dissect(centres: NDArray[np.float64], neighbours: Indices) -> Tree:
 
 
 def _meeting_heights(leaves: Indices, others: Indices) -> Indices:
-    return np.frexp(leaves ^ others)[1].astype(np.intp)
+    return np.asarray(np.frexp(leaves ^ others)[1], np.intp)
 
 
 def _join_cells(leaves: Indices, neighbours: Indices, height: int) -> tuple[Indices, int]:

@@ -1,7 +1,8 @@
 """Forward differentiation of pointwise terms, which keeps only the derivatives that exist."""
 
-from collections.abc import Hashable
 from typing import Any
+
+Variable = tuple[str, int]  # a field, and its value or one of its derivatives
 
 
 class Dual:
@@ -10,7 +11,7 @@ class Dual:
     __slots__ = ("partials", "value")
     __array_ufunc__ = None  # so that array * dual comes here
 
-    def __init__(self, value: Any, partials: dict[Hashable, Any]) -> None:
+    def __init__(self, value: Any, partials: dict[Variable, Any]) -> None:
         self.value, self.partials = value, partials
 
     def __add__(self, other: Any) -> "Dual":
@@ -28,18 +29,18 @@ class Dual:
         return self * -1.0
 
     def __sub__(self, other: Any) -> "Dual":
-        return self + -other
+        return self.__add__(-other)
 
     def __rsub__(self, other: Any) -> "Dual":
-        return -self + other
+        return (-self).__add__(other)
 
     __radd__ = __add__
     __rmul__ = __mul__
 
 
-def _scaled(partials: dict[Hashable, Any], factor: Any) -> dict[Hashable, Any]:
+def _scaled(partials: dict[Variable, Any], factor: Any) -> dict[Variable, Any]:
     return {name: partial * factor for name, partial in partials.items()}
 
 
-def _sum(left: dict[Hashable, Any], right: dict[Hashable, Any]) -> dict[Hashable, Any]:
+def _sum(left: dict[Variable, Any], right: dict[Variable, Any]) -> dict[Variable, Any]:
     return left | {name: left[name] + d if name in left else d for name, d in right.items()}

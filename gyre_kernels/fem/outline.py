@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gyre_kernels.fem.arrays import add_to_rows
 from gyre_kernels.fem.basis import lagrange
 from gyre_kernels.fem.mesh import Coordinates, Indices, Mesh
 
@@ -20,7 +21,8 @@ class Outline:
     sides: Indices
     following: Indices  # the next side, as a place in `sides`
     vertices: Indices
-    chords: NDArray[np.complex128]  # x + iy, from start to end
+    ends: NDArray[np.complex128]  # x + iy
+    chords: NDArray[np.complex128]  # from start to end
     turns_rad: NDArray[np.float64]  # to the left is positive, so negative is a re-entrant corner
 
     @property
@@ -49,7 +51,7 @@ def outline(mesh: Mesh) -> Outline:
     leaving, arriving = (rim[:, :3] - rim[:, :1]) @ slope, (rim[:, -1:] - rim[:, :2:-1]) @ slope
     turns = np.angle(leaving[following] / arriving)
     turns[abs(turns) > np.pi - 1e-3] = -np.pi  # the tip of a plate
-    return Outline(sides, following, ends, rim[:, -1] - rim[:, 0], turns)
+    return Outline(sides, following, ends, rim[:, -1], rim[:, -1] - rim[:, 0], turns)
 
 
 def rounded(mesh: Mesh, share: complex) -> Mesh:
@@ -68,7 +70,7 @@ def rounded(mesh: Mesh, share: complex) -> Mesh:
         angles = at_start[:, None, None] * (1 - along) + at_end[:, None, None] * along
         bulges = outward[..., None, None] * angles * along * (1 - along) * near
         positions = mesh.chart(ticks) + 0 * share
-        np.add.at(positions, (slice(None), cells), share * bulges)
+        add_to_rows(positions, cells, share * bulges)
         return positions
 
     return replace(mesh, chart=chart)

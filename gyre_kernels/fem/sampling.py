@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gyre_kernels.fem.arrays import Array, add_at
+from gyre_kernels.fem.arrays import Array, add_at, add_to_rows
 from gyre_kernels.fem.basis import Table, gauss, lagrange, lobatto
 from gyre_kernels.fem.dual import Dual
 from gyre_kernels.fem.forms import Jets
@@ -52,7 +52,7 @@ def locate(coordinates: Coordinates, points: Coordinates) -> Location:
     found = CellPoints(cells, np.zeros((2, len(cells))))
     for _ in range(20):
         step, miss = _newton_step(nodes, found, targets[:, owners])
-        moved = np.clip(found.reference + step, -1, [[1], [_BELOW_APEX]])
+        moved = np.clip(found.reference + step, -1, [[1.0], [_BELOW_APEX]])
         if np.allclose(moved, found.reference, rtol=0, atol=1e-13):
             break
         found = CellPoints(cells, moved)
@@ -78,7 +78,7 @@ def sample(coordinates: Coordinates, fields: Table, points: Coordinates) -> Tabl
         functions = where.found.shape_functions(coordinates.shape[2])[0]
         shared = (fields[:, where.found.cells] * functions).sum(axis=2) * where.shares
         values[:, batch[where.points]] = 0
-        np.add.at(values, (slice(None), batch[where.points]), shared)
+        add_to_rows(values, batch[where.points], shared)
     return values
 
 
@@ -137,7 +137,8 @@ def _inverse_map(jet: Table) -> Table:
     """(ξ or η, ∂/∂x or ∂/∂y, point)"""
     _, (x_xi, y_xi), (x_eta, y_eta) = jet
     determinant = x_xi * y_eta - x_eta * y_xi
-    return np.array([[y_eta, -x_eta], [-y_xi, x_xi]]) / np.where(determinant, determinant, 1)
+    adjugate = np.array([[y_eta, -x_eta], [-y_xi, x_xi]])
+    return np.asarray(adjugate / np.where(determinant, determinant, 1))
 
 
 def _newton_step(coordinates: Coordinates, at: CellPoints, targets: Table) -> tuple[Table, Table]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gyre_kernels.core.errors import InputError
+from gyre_kernels.fem.arrays import add_to_rows
 from gyre_kernels.fem.basis import Table, gauss, lagrange, line_tables, lobatto
 from gyre_kernels.fem.geometry import SideMetric, side_metric
 from gyre_kernels.fem.jacobian import Frames
@@ -140,7 +141,7 @@ def _fit(
 
     ends = nodes[:, _ENDS]
     shared = np.zeros((len(data), boundary.mesh.cells.max() + 1), data.dtype)
-    np.add.at(shared, (slice(None), ends), data[..., _ENDS] / np.bincount(ends.ravel())[ends])
+    add_to_rows(shared, ends, data[..., _ENDS] / np.bincount(ends.ravel())[ends])
     settle(nodes, data, shared)
     data[..., _ENDS] = shared[:, ends]
     return nodes.ravel(), data @ fitting
@@ -168,8 +169,8 @@ def _slip_frames(sides: Sides) -> tuple[Frames, Indices]:
     local = (metric.normal * metric.length) @ functions.T
     nodes, places, uses = np.unique(sides.nodes, return_inverse=True, return_counts=True)
     normals, directions = np.zeros((2, len(nodes)), local.dtype), np.zeros((2, len(nodes)))
-    np.add.at(normals, (slice(None), places), local)
-    np.add.at(directions, (slice(None), places), _unit(local.real))
+    add_to_rows(normals, places, local)
+    add_to_rows(directions, places, _unit(local.real))
     smooth: NDArray[np.bool_] = np.hypot(*directions) > uses * np.cos(_SHARPEST_SMOOTH_TURN_RAD / 2)
     return Frames(nodes[smooth], _unit(normals[:, smooth])), nodes[~smooth]
 

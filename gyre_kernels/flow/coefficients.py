@@ -27,7 +27,7 @@ class Points:
     def values(self, formulas: tuple[Formula, ...], meaning: str) -> Coordinates:
         """(formula, …)"""
         values = [self.value(formula, meaning) for formula in formulas]
-        return np.stack(np.broadcast_arrays(*values, self.positions[0])[:-1]) * 1.0
+        return np.asarray(np.stack(np.broadcast_arrays(*values, self.positions[0])[:-1]) * 1.0)
 
     def require(self, holds: Any, problem: str) -> None:
         if not np.all(holds):

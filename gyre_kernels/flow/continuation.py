@@ -21,7 +21,7 @@ class _Waypoint:
 
 
 def from_rest(problem: Problem, log: Log) -> Array:
-    case, path = problem.case, []
+    case, path = problem.case, list[_Waypoint]()
     if case.degree > 2 and (case.physics.inertia or case.physics.heat):
         coarse = replace(case, degree=3 if case.degree > 4 else 2)
         path, *_ = _climb(Problem(problem.xp, coarse, like=problem), [], _LOOSE, log)

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from gyre_kernels.core.errors import RunError
 from gyre_kernels.fem.arrays import Namespace, solver_settings, to_host
-from gyre_kernels.fem.outline import Outline, outline, rounded
+from gyre_kernels.fem.outline import outline, rounded
 from gyre_kernels.flow.adjoint import IMAGINARY_STEP, adjoints, lagrangians
 from gyre_kernels.flow.case import DEGREES, Case
+from gyre_kernels.flow.corners import singular_cells
 from gyre_kernels.flow.outputs import Functional, evaluate_outputs, functionals
 from gyre_kernels.flow.problem import Problem
 from gyre_kernels.flow.solve import Flow, Progress, Solution, silent, solve
@@ -19,7 +20,6 @@ from gyre_kernels.flow.solve import Flow, Progress, Solution, silent, solve
 Quality = Literal["good", "unresolved", "singularity", "geometry"]  # from best to worst
 
 _ENRICHMENT = 2
-_REENTRANT_RAD = np.radians(20)
 _RESOLVED = 0.05  # the largest correction, relative to its field, for which first order holds
 _ROUNDING = 1e-13
 
@@ -90,7 +90,7 @@ class _Estimator:
         fine, values = self.fine, self.solution.outputs
         corrected = lagrangians(fine, self.state, self.duals)
         from_facets, resolved = self._facet_errors(), self._is_resolved()
-        corners = _singular_cells(self.solution.problem, self.outline)
+        corners = singular_cells(self.solution, self.outline)
         # Near a singular corner errors fall like 1/p² at worst, so two degrees show only this much.
         seen = 1 - (self.solution.degree / fine.case.degree) ** 2
         sources, floors = self._sources(), self._floors()
@@ -173,12 +173,3 @@ class _Estimator:
             for name, value in outputs.items():
                 totals[name] = totals[name] + abs(np.imag(value)) / IMAGINARY_STEP * amount
         return totals
-
-
-def _singular_cells(problem: Problem, rim: Outline) -> NDArray[np.bool_]:
-    """Cells at a re-entrant corner, or where the boundary condition changes."""
-    names = [name for name, sides in problem.mesh.boundaries.items() for _ in sides]
-    conditions = [problem.case.conditions[name] for name in names]
-    changes = np.array([a != conditions[k] for a, k in zip(conditions, rim.following, strict=True)])
-    singular = changes | ((rim.turns_rad < -_REENTRANT_RAD) & ~rim.facet_joints)
-    return np.asarray(np.isin(problem.mesh.cells, rim.vertices[singular]).any(axis=1))

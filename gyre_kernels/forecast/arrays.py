@@ -53,7 +53,7 @@ def instant(time_s: int) -> datetime:
 
 def to_seconds(times: pl.Series) -> Array:
     """Rounded up, so that nothing is seen before its time."""
-    return -(-times.dt.epoch("us").to_numpy() // 1_000_000)
+    return np.asarray(-(-times.dt.epoch("us").to_numpy() // 1_000_000))
 
 
 def named(names: Sequence[str], numbers: Array) -> pl.Series:

@@ -27,7 +27,7 @@ def histogram_quantiles(counts: Array, edges: Array) -> Array:
     index = (below[..., None, :] < wanted[..., None]).sum(-1)
     beyond = (np.take_along_axis(below, index, -1) - wanted) / np.take_along_axis(counts, index, -1)
     quantiles = edges[index + 1] - beyond * np.diff(edges)[index]
-    return np.moveaxis(quantiles, -1, 0).astype(np.float32)
+    return np.asarray(np.moveaxis(quantiles, -1, 0), np.float32)
 
 
 def _count(shape: tuple[int, ...], indices: tuple[Array, ...], weight: Array) -> Array:
@@ -70,7 +70,7 @@ class ErrorModel:
         self.size_fit.update(cases, x, y, seen.astype(np.float32))
         bins = len(NORMAL_SHARES)
         place = (known(error / size) - ERROR_EDGES[0]) * (bins / np.ptp(ERROR_EDGES))
-        method, variable, _ = np.indices(values.shape, sparse=True)
+        method, variable, _ = np.ix_(*map(np.arange, values.shape))
         indices = method, variable, np.clip(place, 0, bins - 1).astype(np.intp)
         self._counts.add(_count((*values.shape[:2], bins), indices, seen / len(cases)))
         if self._counts.has_moved:

@@ -37,8 +37,9 @@ class Forecasts:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        arrays = {name: np.concatenate([getattr(p, name) for p in parts], -1) for name in _ARRAYS}
-        return replace(parts[0], cases=Cases.join([part.cases for part in parts]), **arrays)
+        arrays = (np.concatenate([getattr(p, name) for p in parts], -1) for name in _ARRAYS)
+        cases = Cases.join([part.cases for part in parts])
+        return cls(parts[0].setting, parts[0].methods, cases, *arrays)
 
     def unwind(self, degrees: Array, row: int) -> Array:
         """The same directions, within 180° of the blend's."""
@@ -50,6 +51,9 @@ class Forecasts:
         scored = ~np.isnan(truth + self.cases.mean)
         truth = np.where(scored, truth, np.nan)
         error = self.values - truth
+        if DIRECTION in setting.variables:
+            row = setting.variables.index(DIRECTION)
+            error[:, row] = shortest_turn(error[:, row])
         terms = {
             "cases": scored,
             "covered": self.answered & scored,
@@ -75,7 +79,7 @@ class Forecasts:
     def select(self, choices: Mapping[Slice, str], fitted: bool = True) -> pl.DataFrame:
         """One row a value, by the method chosen for its slice, or else by equal weight."""
         setting, cases = self.setting, self.cases
-        row, case = np.indices(cases.mean.shape, sparse=True)
+        row, case = np.ix_(*map(np.arange, cases.mean.shape))
         method = self._chosen(choices if fitted else {})[:, cases.bucket]
         method = np.where(self.answered[method, row, case], method, 0)
         values, quantiles = self.values[method, row, case], self.quantiles[:, method, row, case]

@@ -45,7 +45,7 @@ def drop_outliers(sources: Array, series: Sequence[str], usual: Array | None = N
         doubted = values[:, apart]
         distance = np.abs(doubted - median_present(doubted))
         habit = np.inf if usual is None else usual[:, row, np.nonzero(apart)[0]]
-        limit = tolerated + np.fmin(4 * habit, tolerated) + 4 * median_present(distance)
+        limit = tolerated + np.fmin(2 * habit, tolerated) + 2 * median_present(distance)
         values[:, apart] = np.where(distance > limit, np.nan, doubted)
     return sources
 

@@ -94,7 +94,7 @@ def _latest_reading(timeline: Timeline, issued_at: Array, blend: Array) -> tuple
 
 
 def _fading(count: int, half_life: float) -> Array:
-    return np.exp2(np.arange(1 - count, 1, dtype=np.float32) / half_life)
+    return np.asarray(np.exp2(np.arange(1 - count, 1, dtype=np.float32) / half_life))
 
 
 def _recent(past: Array, half_life_h: float) -> Array:
@@ -116,6 +116,6 @@ def _smooth(series: Array, reach_h: int) -> Array:
     def running_sum(values: Array) -> Array:
         padding = [(0, 0)] * (values.ndim - 1) + [(reach_h + 1, reach_h)]
         total = np.pad(values, padding).cumsum(-1, dtype=np.float64)
-        return total[..., 2 * reach_h + 1 :] - total[..., : -2 * reach_h - 1]
+        return np.asarray(total[..., 2 * reach_h + 1 :] - total[..., : -2 * reach_h - 1])
 
     return ratio(running_sum(known(series)), running_sum(~np.isnan(series))).astype(np.float32)

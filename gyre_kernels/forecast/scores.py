@@ -91,7 +91,9 @@ def summarise(scores: pl.DataFrame | pl.LazyFrame) -> pl.DataFrame:
         answered=mean("covered"),
         loss=mean("loss"),
         skill=(1 - pl.col("loss") / pl.col("reference")).fill_nan(None),
-        p_value=pl.Series([_p_value(np.array(g)) for g in table["gains"].to_list()], dtype=float),
+        p_value=pl.Series(
+            [_p_value(np.array(g)) for g in table["gains"].to_list()], dtype=pl.Float64
+        ),
         mae=mean("absolute_error"),
         rmse=mean("squared_error").sqrt(),
         bias=mean("error"),

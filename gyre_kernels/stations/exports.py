@@ -199,8 +199,8 @@ class Reading:
         """One text a row, from a date and a time or from year, month, day, hour and minute."""
         parts = [pl.col(str(place)).cast(pl.String).str.strip_chars() for place in self.time]
         if len(parts) > 3:
-            clock = [parts[3], *(minute.str.zfill(2) for minute in parts[4:])]
-            parts = [pl.concat_str(parts[:3], separator="-"), pl.concat_str(clock, separator=":")]
+            hands = [parts[3], *(minute.str.zfill(2) for minute in parts[4:])]
+            parts = [pl.concat_str(parts[:3], separator="-"), pl.concat_str(hands, separator=":")]
         if len(parts) > 1:
             clock = parts[1].str.replace(r"^(\d\d?)[.h]?(\d\d)$", "${1}:${2}")
             clock = clock.str.replace(r"^(\d\d?)$", "${1}:00")

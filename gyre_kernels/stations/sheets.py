@@ -132,7 +132,8 @@ def _headings(above: str, line: str, separator: str) -> tuple[list[str], list[st
         cells, over = (next(csv.reader([text], delimiter=separator), []) for text in (line, above))
     over += [""] * len(cells)
     # Over a group of columns stands one title, and those under "Indoor" must carry it.
-    groups = accumulate(map(plain, over), lambda left, title: title or left)
+    titles = [plain(title) for title in over]
+    groups: Iterable[str] = accumulate(titles, lambda left, title: title or left)
     cells = [f"Indoor {c}" if g in INDOOR else c for g, c in zip(groups, cells, strict=False)]
     return cells, [f"{top} {cell}" for top, cell in zip(over, cells, strict=False)]
 

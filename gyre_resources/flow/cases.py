@@ -44,7 +44,7 @@ def build_case(
     `admit` is told the number of cells as early as it is known, and may refuse it.
     """
     contents = [(path, path.is_file() and digest_file(path)) for path in source.files.values()]
-    key = source.digest, source.document.name, frozenset(given), *contents
+    key = source.digest, source.document.name, frozenset(given), tuple(contents)
     if source.names_all_files and (built := _latest.get(key)):
         admit(built[1])
     else:

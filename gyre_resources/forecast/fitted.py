@@ -70,7 +70,7 @@ def fit(
             progress(f"{site.name}: {plan.product} backtest at {day.start:%Y-%m-%d}")
     tally = Tally.join(tallies)
     if forecaster.day is not None and forecaster.day != resumed_from and not is_ahead:
-        with suppress(OSError), atomic_path(path) as draft, draft.open("wb") as file:
+        with suppress(OSError), atomic_path(path) as draft, draft.open("wb") as out:
             for part in (key(forecaster.day), forecaster, tally):
-                pickle.dump(part, file, pickle.HIGHEST_PROTOCOL)
+                pickle.dump(part, out, pickle.HIGHEST_PROTOCOL)
     return forecaster, tally

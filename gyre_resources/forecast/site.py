@@ -160,7 +160,9 @@ class Site(SiteFile):
 
     @property
     def surroundings(self) -> SiteTerrain | None:
-        return self.terrain and SiteTerrain(self.terrain, self.path, self.latitude, self.longitude)
+        if self.terrain is None:
+            return None
+        return SiteTerrain(self.terrain, self.path, self.latitude, self.longitude)
 
     @property
     def window(self) -> str:

@@ -82,7 +82,7 @@ def _prepare(
     heading = Heading(
         site=site.name,
         timezone=site.timezone,
-        attribution=site.credits,
+        attribution=tuple(site.credits),
         issued_at=issued_at,
         status="ready" if warrant.choices else "degraded",
         reason=warrant.reason,

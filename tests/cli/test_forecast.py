@@ -71,10 +71,11 @@ def test_each_product_gets_a_table_whose_rows_name_its_evaluation(backtest):
 
 
 def test_people_see_each_slices_leader(backtest):
-    lines = backtest("--variables", "temp_c", "--methods", "ridge").stdout.splitlines()
+    lines = backtest("--variables", "temp_c", "--methods", "bias_corrected").stdout.splitlines()
+    leaders = {line.split()[1]: line.split()[2] for line in lines if line.startswith("temp_c")}
 
     assert lines[1].split()[:6] == ["variable", "bucket", "method", "days", "mae", "rmse"]
-    assert lines[2].split()[:3] == ["temp_c", "0-1h", "ridge"]
+    assert (leaders["0-1h"], leaders["6-12h"]) == ("persistence", "bias_corrected")
 
 
 def test_one_more_day_is_one_days_work_and_the_cache_changes_nothing(

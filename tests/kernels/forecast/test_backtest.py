@@ -96,7 +96,7 @@ def test_asking_for_less_changes_none_of_what_is_asked_for():
 
 def test_a_station_that_reports_days_late_is_scored_when_it_does():
     forecasts, observations = generated(days=9, variables=["temp_c"])
-    late = observations.with_columns(pl.col("available_at") + timedelta(days=3))
+    late = observations.with_columns(pl.col("available_at") + timedelta(days=3, minutes=31))
 
     prompt = score_table(archive_of(forecasts, observations), Plan("hourly"), 5)
     delayed = score_table(archive_of(forecasts, late), Plan("hourly"), 8)

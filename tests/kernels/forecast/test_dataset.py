@@ -111,7 +111,7 @@ def test_a_source_for_another_place_is_dropped_though_it_has_one_rival_only():
     forecasts, observations = generated(9, variables=["temp_c"])
     sound = forecasts.filter(source="demo_regional")
     elsewhere = generated(9, seed=5, variables=["temp_c"])[0].filter(source="demo_global")
-    elsewhere = elsewhere.with_columns(2 * pl.col("temp_c") - 7)
+    elsewhere = elsewhere.with_columns(temp_c=2 * pl.col("temp_c") - 7)
 
     guarded = temperatures(pl.concat([sound, elsewhere]), observations, day(8.1))
 

@@ -47,7 +47,7 @@ def test_anchoring_helps_in_the_first_hour_and_fades_with_the_lead(scores):
 
 def test_damping_tames_sources_that_exaggerate():
     forecasts, observations = generated(30, variables=["temp_c"])
-    wild = forecasts.with_columns(2 * pl.col("temp_c") - pl.col("temp_c").mean())
+    wild = forecasts.with_columns(temp_c=2 * pl.col("temp_c") - pl.col("temp_c").mean())
 
     scored = overall(score_table(archive_of(wild, observations), Plan("hourly"), 30), 14)
 

@@ -19,7 +19,7 @@ from tests.kernels.forecast.archives import archive_of, day, generated, issued
 @pytest.fixture(scope="module")
 def scored():
     """A function from a variable to its summary, forecasts, quantiles and truth."""
-    archive = archive_of(*generated(16))
+    archive = archive_of(*generated(16, seed=1))
     forecasts = Forecasts.join(
         issued(archive, Plan("hourly"), [day(n + 0.3) for n in range(3, 13)])
     )
@@ -79,7 +79,7 @@ def test_directions_err_by_the_shortest_turn(scored):
 
     expected = reference.continuous.mae(forecast, truth, is_angular=True)
 
-    assert ours["mae"] == ours["loss"] == pytest.approx(float(expected), rel=1e-4)
+    assert [ours["mae"], ours["loss"]] == pytest.approx([float(expected)] * 2, rel=1e-4)
 
 
 @pytest.mark.parametrize("correlation", [0, 0.4, 0.7])

@@ -45,9 +45,11 @@ def test_it_serves_the_plain_blend_for_a_week_and_then_what_has_earned_it(calm):
     assert later["error"].mean() < first_week["error"].mean() / 3
 
 
-def test_a_provider_that_jumps_by_15_degrees_does_not_reach_the_forecast(calm):
+@pytest.mark.parametrize("source", ["north", "south", "west"])
+@pytest.mark.parametrize("jump_c", [15, -15])
+def test_a_provider_that_jumps_by_15_degrees_does_not_reach_the_forecast(calm, source, jump_c):
     forecasts, observations = weather(16)
-    jump = 15 * (LATER & (pl.col("source") == "south"))
+    jump = jump_c * (LATER & (pl.col("source") == source))
     rows = served(forecasts.with_columns(pl.col("temp_c") + jump), observations)
     assert rows.filter(LATER)["error"].mean() < calm.filter(LATER)["error"].mean() + 0.5
     assert rows.filter(LATER)["error"].max() < 2.5

@@ -14,7 +14,10 @@ timezone: Europe/Amsterdam
 forecasts: {forecasts}
 observations: {observations}
 """
-FORECASTS = "[{service: open_meteo, models: [ecmwf_ifs025, gfs_seamless]}, {service: met_norway, contact: me@example.org}]"
+FORECASTS = (
+    "[{service: open_meteo, models: [ecmwf_ifs025, gfs_seamless]},"
+    " {service: met_norway, contact: me@example.org}]"
+)
 
 
 class Farm:

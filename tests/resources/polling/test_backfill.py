@@ -19,10 +19,14 @@ def test_a_backfill_shows_the_gain_leaks_nothing_and_stays_out_of_the_live_archi
     assert past.forecasts["valid_at"].max() < START
     assert past.observations["precip_mm"].count() == 0  # outside the US it only seems dry
     # Each value is traced to the run that it came from, which was public by its stated issue time.
-    true = services.runs.filter(source="demo_coarse").select("valid_at", "temp_c", started_at="issued_at")
+    true = services.runs.filter(source="demo_coarse").select(
+        "valid_at", "temp_c", started_at="issued_at"
+    )
     days = ((pl.col("valid_at") - pl.col("issued_at")).dt.total_hours() + 14) // 24
     started_at = (pl.col("valid_at") - pl.duration(days=days)).dt.truncate("6h")
-    traced = past.forecasts.with_columns(started_at=started_at).join(true, ["valid_at", "started_at"])
+    traced = past.forecasts.with_columns(started_at=started_at).join(
+        true, ["valid_at", "started_at"]
+    )
     assert len(traced) == 30 * 24 * 7
     assert (traced["temp_c"] - traced["temp_c_right"]).abs().max() < 0.051
     assert (traced["available_at"] - traced["started_at"]).min() >= timedelta(hours=8)

@@ -25,13 +25,23 @@ def test_from_coordinates_through_weeks_of_polling_to_a_ready_forecast(farm, ser
     assert set(farm.json("run", "farm/forecast")["assets"].values()) == {"cached"}
     assert len(services.seen) == asked
 
-    faults = [Answer(500), Answer(429), Answer(204), Answer(body="{"), Answer(body="x", cut_off=True)]
+    faults = [
+        Answer(500),
+        Answer(429),
+        Answer(204),
+        Answer(body="{"),
+        Answer(body="x", cut_off=True),
+    ]
     for turn in range(1, 16 * 4 + 1):
         services.now = START + 6 * HOUR * turn
-        services.down = {"open_meteo"} if 20 <= turn < 24 else {"metar"} if 30 <= turn < 38 else set()
+        services.down = (
+            {"open_meteo"} if 20 <= turn < 24 else {"metar"} if 30 <= turn < 38 else set()
+        )
         services.dropped = {"gfs_seamless"} if 40 <= turn < 50 else set()
         if turn % 3 == 0:
-            services.next[("open_meteo", "met_norway", "metar")[turn // 3 % 3]].append(faults[turn % 5])
+            services.next[("open_meteo", "met_norway", "metar")[turn // 3 % 3]].append(
+                faults[turn % 5]
+            )
         farm.poll()
 
     assert len(farm.archive().observations) == 17 * 24

@@ -29,9 +29,16 @@ def test_a_poll_archives_only_the_future_and_dates_it_by_its_arrival(farm, servi
     archive = farm.archive()
     assert archive.sources == ("ecmwf_ifs025", "gfs_seamless", "met_norway")
     assert archive.forecasts["valid_at"].min() > START
-    assert set(archive.forecasts["available_at"]) == set(archive.observations["available_at"]) == {START}
+    assert (
+        set(archive.forecasts["available_at"])
+        == set(archive.observations["available_at"])
+        == {START}
+    )
     assert len(archive.observations) == 24
-    assert [seen.query["models"] for seen in services.asked("open_meteo")] == ["ecmwf_ifs025", "gfs_seamless"]
+    assert [seen.query["models"] for seen in services.asked("open_meteo")] == [
+        "ecmwf_ifs025",
+        "gfs_seamless",
+    ]
 
 
 def test_nothing_is_asked_before_it_is_due_and_a_repeated_answer_adds_nothing(farm, services):
@@ -43,7 +50,12 @@ def test_nothing_is_asked_before_it_is_due_and_a_repeated_answer_adds_nothing(fa
     assert len(services.seen) == asked
 
     services.now += timedelta(minutes=10)
-    assert statuses(farm.poll()) == {ECMWF: "polled", GFS: "polled", "met_norway": "skipped", METAR: "polled"}
+    assert statuses(farm.poll()) == {
+        ECMWF: "polled",
+        GFS: "polled",
+        "met_norway": "skipped",
+        METAR: "polled",
+    }
     services.now += timedelta(minutes=20)
     assert {(r["status"], r["new_rows"]) for r in farm.poll().values()} == {("polled", 0)}
     assert "If-Modified-Since" in services.asked("met_norway")[1].headers
@@ -60,17 +72,29 @@ def test_nothing_is_asked_before_it_is_due_and_a_repeated_answer_adds_nothing(fa
         Answer(body='{"hourly": {"time": ["2026-05'),
         Answer(body="<html>Please log in</html>"),
         Answer(body=[1, 2]),
-        Answer(body={"hourly_units": {"time": "unixtime", "temperature_2m": "°C"}, "hourly": {"time": [1, 2], "temperature_2m": [1, 2, 3]}}),
+        Answer(
+            body={
+                "hourly_units": {"time": "unixtime", "temperature_2m": "°C"},
+                "hourly": {"time": [1, 2], "temperature_2m": [1, 2, 3]},
+            }
+        ),
     ],
 )
-def test_a_passing_fault_is_retried_and_a_lasting_one_stops_no_other(farm, services, pauses_s, fault):
+def test_a_passing_fault_is_retried_and_a_lasting_one_stops_no_other(
+    farm, services, pauses_s, fault
+):
     services.next["open_meteo"] = [fault] * 4
 
     done = farm.write().gyre("poll", "farm", "--json")
 
     assert done.returncode == 1
     requests = json.loads(done.stdout)["requests"]
-    assert statuses(requests) == {ECMWF: "failed", GFS: "polled", "met_norway": "polled", METAR: "polled"}
+    assert statuses(requests) == {
+        ECMWF: "failed",
+        GFS: "polled",
+        "met_norway": "polled",
+        METAR: "polled",
+    }
     assert pauses_s == [2, 6, 2]
     assert farm.archive().sources == ("gfs_seamless", "met_norway")
 
@@ -172,7 +196,9 @@ def test_recorded_open_meteo_replies(farm, services, recorded):
 
     rows, hourly = farm.archive().forecasts, reply["hourly"]
     assert rows["valid_at"].dt.epoch("s").to_list() == hourly["time"][10:]
-    assert rows["temp_c"].to_list() == pytest.approx(hourly["temperature_2m_meteofrance_seamless"][10:])
+    assert rows["temp_c"].to_list() == pytest.approx(
+        hourly["temperature_2m_meteofrance_seamless"][10:]
+    )
 
 
 def test_recorded_reply_for_an_uncovered_point(farm, services, recorded):
