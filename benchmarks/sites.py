@@ -1,6 +1,7 @@
 """The same stretch of a real archive, as a Gyre project and as the forecasting peer's inputs."""
 
 import json
+import os
 import sys
 from argparse import ArgumentParser
 from dataclasses import asdict, dataclass
@@ -17,7 +18,8 @@ HERE = Path(__file__).parent
 
 
 def add_peer_option(parser: ArgumentParser) -> ArgumentParser:
-    parser.add_argument("--peer-python", default="3.13", help="a version, or a path to it")
+    default = os.environ.get("GYRE_PEER_PYTHON", "3.13")
+    parser.add_argument("--peer-python", default=default, help="a version, or a path to it")
     return parser
 
 

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 
 # No test polls a service unless it asks to, and names one of its own.
 DEFAULTS = {"GYRE_OFFLINE": "1"}
-PATIENCE_S = 420
+PATIENCE_S = 100
 
 
 def is_setting(name):
@@ -32,11 +32,15 @@ def run_gyre(*arguments, cwd=None, env=None):
     )
 
 
+def started_gyre(*arguments, **options):
+    return started([sys.executable, "-m", "gyre", *arguments], **options)
+
+
 @contextmanager
-def started_gyre(*arguments, cwd=None, env=None, **options):
-    """The command, in a process group of its own that does not outlive the block."""
+def started(command, cwd=None, env=None, **options):
+    """A command, in a process group of its own that does not outlive the block."""
     process = subprocess.Popen(
-        [sys.executable, "-m", "gyre", *map(str, arguments)],
+        list(map(str, command)),
         cwd=cwd,
         env=environment(env),
         text=True,

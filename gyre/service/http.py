@@ -16,6 +16,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic_core import to_json
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
@@ -56,7 +57,6 @@ def application(service: Service, limits: Limits) -> FastAPI:
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # URLs hold secrets
         redirect_slashes=False,
-        max_body_size=limits.body_bytes,
         responses={"4XX": {"model": Failure, "description": "What is wrong, and the remedy."}},
         generate_unique_id_function=lambda route: route.name,
         lifespan=lambda app: tools.session_manager.run(),
@@ -67,6 +67,7 @@ def application(service: Service, limits: Limits) -> FastAPI:
     app.router.default = _Pages(service.project.var / "site")
     for kind in (GyreError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, partial(_explain, limits))
+    app.add_middleware(RequestBodyLimitMiddleware, limits.body_bytes)  # if it states no length
     app.add_middleware(Guard, service.access.token, limits.body_bytes)
     app.add_middleware(Metered, metrics)
     return app

@@ -18,6 +18,8 @@ from gyre_resources.core.steps import Result, Step
 from gyre_resources.engine.executor import Attempt
 from gyre_resources.engine.home import DagsterHome
 
+GPU_QUEUE = {"dagster-celery/queue": "gpu"}  # other executors ignore it
+
 
 @dataclass(frozen=True)
 class Naming:
@@ -63,6 +65,7 @@ def asset_of(step: Step, code_version: str, naming: Naming) -> dg.AssetsDefiniti
         specs=[spec],
         check_specs=checks,
         can_subset=True,
+        op_tags=GPU_QUEUE if step.wants_gpu else None,
         required_resource_keys={naming.run_resource},
     )
     def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:

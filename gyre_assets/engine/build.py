@@ -13,11 +13,13 @@ from gyre_assets.engine.assets import Naming, asset_of, broken_asset
 from gyre_assets.engine.graph import SITE_AUTOMATION, Graph
 from gyre_assets.engine.records import write_pipeline_records
 from gyre_assets.engine.runs import Run
+from gyre_kernels.core.errors import RunError
 from gyre_resources.core.clock import read_clock
 from gyre_resources.core.code import code_version
 from gyre_resources.core.project import Project
 from gyre_resources.core.steps import Clock
-from gyre_resources.engine.executor import Executor, skipped
+from gyre_resources.engine.executor import Attempt, Executor, skipped
+from gyre_resources.engine.locks import locked
 from gyre_resources.engine.resources import SolverResource
 
 
@@ -78,12 +80,19 @@ def _run_resource(project: Project, graph: Graph, naming: Naming) -> dg.Resource
             try:
                 yield Run(graph, executor, force=config["force"])
             finally:
-                for name, step in graph.steps.items():
-                    if name not in executor.attempts and (fate := skipped(step, executor.attempts)):
-                        executor.attempts[name] = fate
-                write_pipeline_records(graph, executor, executor.attempts)
+                # In turns, so that of a run's processes the last to write has heard of the rest.
+                with locked(executor.store.lock_path("pipeline-records")):
+                    _recall(context, graph, executor, naming)
+                    _note_skipped(graph, executor)
+                    write_pipeline_records(graph, executor, executor.attempts)
 
     return run_resource
+
+
+def _note_skipped(graph: Graph, executor: Executor) -> None:
+    for name, step in graph.steps.items():
+        if name not in executor.attempts and (fate := skipped(step, executor.attempts)):
+            executor.attempts[name] = fate
 
 
 def _clock(context: dg.InitResourceContext) -> Clock:
@@ -105,14 +114,14 @@ def _recall(
     """Take over what other processes of this run have done, so that none of it is done twice."""
     assert context.instance
     assert context.run
-    names = {naming.key(name): name for name in graph.steps}
-    events = context.instance.get_records_for_run(
-        context.run.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION
-    )
-    for event in events.records:
-        if event.asset_materialization and event.asset_key in names:
-            metadata = event.asset_materialization.metadata
-            slot = Path(str(metadata["record"].value)).parent.name
-            executor.adopt(
-                names[event.asset_key], slot, cache_hit=bool(metadata["cache_hit"].value)
-            )
+    names = {naming.identifier(name): name for name in graph.steps.keys() - executor.attempts}
+    kinds = {dg.DagsterEventType.ASSET_MATERIALIZATION, dg.DagsterEventType.STEP_FAILURE}
+    for record in context.instance.get_records_for_run(context.run.run_id, of_type=kinds).records:
+        shown, key = record.asset_materialization, record.asset_key
+        if shown and key and (name := names.get(Naming().identifier(key.to_user_string()))):
+            slot = Path(str(shown.metadata["record"].value)).parent.name
+            executor.adopt(name, slot, cache_hit=bool(shown.metadata["cache_hit"].value))
+        elif not shown and (name := names.get(record.event_log_entry.step_key or "")):
+            failure = record.event_log_entry.get_dagster_event().step_failure_data
+            problem = failure.error.message.strip() if failure.error else "its step failed"
+            executor.attempts[name] = Attempt("failed", error=RunError(problem))

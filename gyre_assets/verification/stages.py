@@ -29,6 +29,7 @@ STAGES = {
         checks=(Check("verified", "Every check of every study passed.", blocking=True),),
         plot="gyre_docs.charts.verification:verification_chart",
         isolated=True,
+        wants_gpu=True,
         record="verification.json",
         outline=_outline,
     ),

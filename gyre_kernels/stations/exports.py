@@ -198,6 +198,8 @@ class Reading:
     def _written_times(self) -> pl.Series:
         """One text a row, from a date and a time or from year, month, day, hour and minute."""
         parts = [pl.col(str(place)).cast(pl.String).str.strip_chars() for place in self.time]
+        if len(parts) > 1:  # whole numbers come back from pandas as 2019.0
+            parts = [part.str.replace(r"^(\d+)[.,]0$", "${1}") for part in parts]
         if len(parts) > 3:
             hands = [parts[3], *(minute.str.zfill(2) for minute in parts[4:])]
             parts = [pl.concat_str(parts[:3], separator="-"), pl.concat_str(hands, separator=":")]

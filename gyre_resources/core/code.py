@@ -29,7 +29,7 @@ LIBRARIES = {
     "fem": ("numpy", "scipy", "gmsh", "cupy", "cupy-cuda12x", "cupy-cuda13x"),
     "terrain": ("rasterio",),
     "stations": ("polars", "tzdata"),
-    "polling": ("httpx",),
+    "polling": ("httpx2",),
     "forecast": ("numpy", "scipy", "polars", "tzdata"),
 }
 

@@ -106,6 +106,7 @@ class Step:
     checks: tuple[Check, ...] = ()
     plot: str | None = None  # (Outcome, folder) -> Figure, drawn outside the key
     isolated: bool = False
+    wants_gpu: bool = False  # it would use one, so it queues for the workers that have one
     cache: bool = True
     after: tuple[str, ...] = ()  # steps that go first if they are in the run; it needs none of them
     record: str | None = None  # a further record, such as "result.json", of outputs and stamps
@@ -128,6 +129,7 @@ class StageType:
     checks: tuple[Check, ...] = ()
     plot: str | None = None
     isolated: bool = False
+    wants_gpu: bool = False
     record: str | None = None
     present: Callable[[Result], Json] = attrgetter("outcome.outputs")
     # The keys that `present` will give, nested, with None where anything may follow. It is given
@@ -147,6 +149,7 @@ class StageType:
             checks=self.checks,
             plot=self.plot,
             isolated=self.isolated,
+            wants_gpu=self.wants_gpu,
             record=self.record,
             present=self.present,
         )

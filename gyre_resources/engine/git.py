@@ -11,7 +11,7 @@ from gyre_resources.core.code import SOURCE_ROOT, STEP_PACKAGES, files_below, in
 from gyre_resources.core.files import digest_file, digest_json
 
 # No computation reads these, so a run that writes its records does not dirty itself.
-NOT_SOURCE = (".github", "benchmarks/records", "gyre_docs/records", "var")
+NOT_SOURCE = (".github", "gyre_docs/records", "var")
 SHORT_DIGEST = 12
 ANSWERED = "gyre.git"  # an audit event, with the question and its answer
 
@@ -21,13 +21,17 @@ def gyre_version() -> str:
 
 
 def revision(root: Path = SOURCE_ROOT, digest: Callable[[Path], str] = digest_file) -> str:
-    """The commit, `<commit>+dirty.<digest>`, or without git `<version>+source.<digest>`."""
+    """The commit, `<commit>+dirty.<digest>`, or without git `<version>+source.<digest>`.
+
+    An image has no git, and names the commit that it was built from in place of the version.
+    """
     commit = ask_git(root, "rev-parse", "HEAD") if (root / ".git").exists() else None
     if commit is None:
         packages = ("gyre", "gyre_docs", *STEP_PACKAGES)
         files = [path for package in packages for path in files_below(root / package)]
         source = {path.relative_to(root).as_posix(): digest(path) for path in files}
-        return f"{gyre_version()}+source.{digest_json(source)[:SHORT_DIGEST]}"
+        origin = os.environ.get("GYRE_REVISION") or gyre_version()
+        return f"{origin}+source.{digest_json(source)[:SHORT_DIGEST]}"
     counted = (".", *(f":(exclude){path}" for path in NOT_SOURCE))
     status = _names(root, "status", "--porcelain", "--no-renames", "-uall", "-z", "--", *counted)
     changes = {line[3:]: _content(root / line[3:], digest) for line in status}

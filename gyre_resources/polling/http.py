@@ -13,7 +13,7 @@ from time import monotonic, sleep
 from typing import Any, TypeVar
 from urllib.parse import quote_plus
 
-import httpx
+import httpx2
 
 from gyre_kernels.core.errors import RunError
 from gyre_kernels.polling.replies import MALFORMED
@@ -28,12 +28,12 @@ MOST_BYTES = 50_000_000
 
 
 def _hide_keys(record: logging.LogRecord) -> bool:
-    """httpx logs each URL that it asks for."""
+    """httpx2 logs each URL that it asks for."""
     record.msg, record.args = re.sub(r"apikey=[^&\s]+", "apikey=***", record.getMessage()), ()
     return True
 
 
-for _name in ("httpx", "httpcore.http11"):
+for _name in ("httpx2", "httpcore2.http11"):
     logging.getLogger(_name).addFilter(_hide_keys)
 
 
@@ -48,7 +48,7 @@ class ServiceError(RunError):
 @dataclass(frozen=True)
 class Reply:
     status: int
-    headers: httpx.Headers
+    headers: httpx2.Headers
     text: str
 
     def json(self) -> Any:
@@ -66,7 +66,7 @@ class Reply:
 
 class Session:
     def __init__(self, timeout_s: float = 20) -> None:
-        self._client = httpx.Client(timeout=timeout_s, follow_redirects=True, max_redirects=5)
+        self._client = httpx2.Client(timeout=timeout_s, follow_redirects=True, max_redirects=5)
         self._deadline_s = 3 * timeout_s
 
     def close(self) -> None:
@@ -119,7 +119,7 @@ class Session:
 
         try:
             reply = self._fetch(url, _given(params), _given(headers))
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise ServiceError(f"no whole reply: {told(error)}", passing=True) from None
         if reply.status >= 400:
             wait = reply.time_until("Retry-After")

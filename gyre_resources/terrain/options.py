@@ -151,6 +151,7 @@ TERRAIN = StageType(
     SUBJECTS,
     plot="gyre_docs.charts.terrain:sweep",
     isolated=True,
+    wants_gpu=True,
     present=present_terrain,
     outline=lambda *_: dict.fromkeys(OUTPUTS),
 )

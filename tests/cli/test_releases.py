@@ -195,4 +195,4 @@ def test_predict_imports_nothing_that_it_does_not_need(station):
     done = subprocess.run(command, **settings, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "polars" in imported
-    assert not imported & {"dagster", "scipy", "matplotlib", "httpx"}
+    assert not imported & {"dagster", "scipy", "matplotlib", "httpx2"}

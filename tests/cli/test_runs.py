@@ -13,7 +13,7 @@ from tests.projects import attempt_all, write
 
 pytestmark = pytest.mark.slow
 
-HEAVY = {"dagster", "httpx", "matplotlib", "numpy", "polars", "rich", "scipy"}
+HEAVY = {"dagster", "httpx2", "matplotlib", "numpy", "polars", "rich", "scipy"}
 PIPELINE = """
 params: {x: 1, version: "1.0"}
 stages:
