@@ -1,4 +1,11 @@
-"""The flow solver beside tuned NGSolve, on the same meshes, to the same accuracy."""
+"""The flow solver beside tuned NGSolve, on the same meshes and cores, to the same accuracy.
+
+The flows are the DFG 2D-1 cylinder, the lid-driven cavity at Re 1000 and the heated one at Ra 1e6.
+Each side runs in a process of its own, from numbering to outputs, and counts with its best run.
+NGSolve uses static condensation, a start from a lower degree and a frozen Jacobian. A Newton step
+is one Jacobian, its factorisation and one correction. The whole process is an uncached
+`gyre solve` of the 1e-6 case, beside a script that imports NGSolve and solves it.
+"""
 
 import json
 import sys

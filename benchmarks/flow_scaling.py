@@ -1,4 +1,8 @@
-"""The flow solver from 400,000 to 4 million unknowns. It needs about 10 GB of memory."""
+"""The flow solver from 400,000 to 4 million unknowns, on the DFG 2D-1 cylinder.
+
+Time should grow no faster than N^1.5, and memory than N log N. The error is the larger of those in
+drag and lift. It needs about 10 GB of memory.
+"""
 
 from math import log
 

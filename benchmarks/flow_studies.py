@@ -1,4 +1,9 @@
-"""What gradients and error estimates add to a solve, and what a sweep saves."""
+"""What gradients and error estimates add to a solve, and what a sweep saves.
+
+Gradients and estimates are for one output and all parameters, those of the geometry too. A sweep of
+11 points, from half of a parameter's value to all of it, is set beside the same points from rest.
+Each time is the best of its runs, in one process.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -36,7 +41,7 @@ def study(case: Case, swept: str, repeats: int) -> dict[str, Any]:
         "parameters": len(case.parameters),
         "gradients_in_solves": times["gradients_s"] / times["solve_s"],
         "estimate_in_solves": times["estimate_s"] / times["solve_s"],
-        "sweep_speed_up": times["cold_points_s"] / times["sweep_s"],
+        "ratios": {"sweep": times["cold_points_s"] / times["sweep_s"]},
     }
 
 

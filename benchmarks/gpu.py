@@ -55,7 +55,7 @@ def beside_cpu(xp: Namespace, run: Callable[..., dict[str, Any]], *size: int) ->
         min((run(device, *size) for _ in range(2)), key=lambda figures: figures["solve_s"])
         for device in (np, xp)
     )
-    row = {"cpu": cpu, "gpu": gpu, "speed_up": cpu["solve_s"] / gpu["solve_s"]}
+    row = {"cpu": cpu, "gpu": gpu, "ratios": {"solve_s": cpu["solve_s"] / gpu["solve_s"]}}
     if "answers" in cpu:
         row["disagreement"] = float(abs(np.divide(gpu["answers"], cpu["answers"]) - 1).max())
     print(size, row, file=sys.stderr, flush=True)

@@ -53,7 +53,8 @@ def exercise(api: httpx2.Client, root: Path, seconds: int, repeats: int) -> dict
     _, *jobs_s = (job_time_s(api) for _ in range(1 + repeats))
     commands = [measure([*GYRE, "solve", "cylinder", "--force"], root) for _ in range(repeats)]
     sweep = api.post("jobs/sweep", json=LONG_SWEEP).json()["id"]
-    loads = {p: load(f"{api.base_url}sites/demo/{p}", seconds) for p in ("summary", "forecast")}
+    paths = ("sites/demo/summary", "sites/demo/forecast")
+    loads = {path: load(f"{api.base_url}{path}", seconds) for path in paths}
     assert api.get(f"jobs/{sweep}").json()["status"] == "running"
     command_s = statistics.median(sample.wall_s for sample in commands)
     return loads | {"solve": {"job_s": statistics.median(jobs_s), "command_s": command_s}}

@@ -49,6 +49,14 @@ def gyre_here(monkeypatch, capfd):
     return run
 
 
+@pytest.fixture
+def page():
+    from tests.browser import browser_page
+
+    with browser_page() as page:
+        yield page
+
+
 @pytest.fixture(scope="session")
 def dagster_dev():
     """``with dagster_dev(folder, env={...}) as server``: the real daemon and webserver."""

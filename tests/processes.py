@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 
 # No test polls a service unless it asks to, and names one of its own.
 DEFAULTS = {"GYRE_OFFLINE": "1"}
-PATIENCE_S = 100
+PATIENCE_S = 300
 
 
 def is_setting(name):

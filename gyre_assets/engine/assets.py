@@ -28,19 +28,26 @@ class Naming:
     prefix: tuple[str, ...] = ()
 
     def key(self, step_name: str) -> dg.AssetKey:
-        return dg.AssetKey([*self.prefix, *step_name.split("/")])
+        """Dagster names an op's outputs after it, so spaces and accents cannot stay."""
+        parts = [*self.prefix, *step_name.split("/")]
+        return dg.AssetKey([_allowed(part, r"[^\w.-]", part) for part in parts])
 
     def identifier(self, name: str) -> str:
         """For ops, groups and resources, where Dagster allows only letters, digits and `_`."""
         parts = [*self.prefix, *name.split("/")]
         joined = "__".join(parts)
-        if re.fullmatch(r"\w+", joined, re.ASCII) and joined.split("__") == parts:
-            return joined
-        return re.sub(r"\W", "_", joined, flags=re.ASCII) + "_" + digest_json(parts)[:6]
+        is_clear = joined.split("__") == parts
+        return _allowed(joined if is_clear else f"{joined}?", r"\W", parts)
 
     @property
     def run_resource(self) -> str:
         return self.identifier("gyre")
+
+
+def _allowed(text: str, forbidden: str, identity: object) -> str:
+    """A name that has to change gains a digest, so that it stays apart from others."""
+    changed = re.sub(forbidden, "_", text, flags=re.ASCII)
+    return text if changed == text else f"{changed}_{digest_json(identity)[:6]}"
 
 
 def asset_of(step: Step, code_version: str, naming: Naming) -> dg.AssetsDefinition:

@@ -114,14 +114,15 @@ def _recall(
     """Take over what other processes of this run have done, so that none of it is done twice."""
     assert context.instance
     assert context.run
-    names = {naming.identifier(name): name for name in graph.steps.keys() - executor.attempts}
+    unheard = graph.steps.keys() - executor.attempts.keys()
+    assets, ops = ({named(n): n for n in unheard} for named in (naming.key, naming.identifier))
     kinds = {dg.DagsterEventType.ASSET_MATERIALIZATION, dg.DagsterEventType.STEP_FAILURE}
     for record in context.instance.get_records_for_run(context.run.run_id, of_type=kinds).records:
-        shown, key = record.asset_materialization, record.asset_key
-        if shown and key and (name := names.get(Naming().identifier(key.to_user_string()))):
+        shown = record.asset_materialization
+        if shown and (name := assets.get(shown.asset_key)):
             slot = Path(str(shown.metadata["record"].value)).parent.name
             executor.adopt(name, slot, cache_hit=bool(shown.metadata["cache_hit"].value))
-        elif not shown and (name := names.get(record.event_log_entry.step_key or "")):
+        elif not shown and (name := ops.get(record.event_log_entry.step_key or "")):
             failure = record.event_log_entry.get_dagster_event().step_failure_data
             problem = failure.error.message.strip() if failure.error else "its step failed"
             executor.attempts[name] = Attempt("failed", error=RunError(problem))

@@ -31,7 +31,13 @@ TITLES = {
     "flow": "Flow, beside NGSolve",
     "flow_studies": "Gradients, estimates and sweeps",
     "flow_scaling": "Large meshes",
-    "terrain": "Wind over terrain",
+    "terrain": "Terrain, beside WindNinja",
+    "accuracy": "Forecast error, beside grounded-weather-forecast",
+    "forecast": "Backtests, beside grounded-weather-forecast",
+    "pipelines": "Pipelines, beside DVC and Snakemake",
+    "serving": "Issuing a forecast",
+    "stations": "Years of station data",
+    "service": "The service",
     "gpu": "On a GPU",
 }
 _WORDS = {
@@ -44,6 +50,9 @@ _WORDS = {
     "ngsolve": "NGSolve",
     "dvc": "DVC",
     "snakemake": "Snakemake",
+    "mae": "MAE",
+    "main_mae": "MAE of its main branch",
+    "crps": "CRPS",
     "cpu": "CPU",
     "gpu": "GPU",
 }
@@ -90,9 +99,9 @@ def _standing(record: Json) -> Markup:
 def _headlines(
     page: Page, name: str, title: str, record: Json
 ) -> Iterator[tuple[Markup, str, str]]:
-    """Each figure's ratio, from its worst case to its best."""
+    """Each figure's ratio, from its worst case to its best, unless the record has a summary."""
     ratios: dict[str, list[float]] = {}
-    for each in _ratios(record["results"]):
+    for each in _ratios(record["results"].get("summary", record["results"])):
         for figure, ratio in flatten(each).items():
             if ratio is not None:
                 ratios.setdefault(figure, []).append(ratio)

@@ -37,7 +37,11 @@ def generating(folder: Path, title: str, navigation: Navigation, footer: Markup)
         "site_name": str(escape(title)),
         "copyright": str(footer),
         "nav": navigation,
-        "extra": {"generator": False, "polyfills": [{"path": WORKER_SHIM}]},
+        "extra": {
+            "generator": False,
+            "homepage": "index.html",
+            "polyfills": [{"path": WORKER_SHIM}],
+        },
     }
     (folder / "mkdocs.yml").write_text(yaml.safe_dump(settings), "utf-8")
     command, log = [sys.executable, "-P", "-m", "zensical", "build"], folder / "log"

@@ -62,7 +62,7 @@ def solve_chart(outcome: Outcome, folder: Path) -> Figure:
         for k, draw in enumerate(panels):
             draw(part.add_subplot(-(-len(panels) // across), min(across, len(panels)), k + 1))
     values = [f"{plain(name)} = {value:.6g}" for name, value in answer["outputs"].items()]
-    figure.suptitle("    ".join([*values[:3], f"degree {answer['degree']}"]))
+    figure.suptitle("  ·  ".join([*values[:3], f"degree {answer['degree']}"]))
     return figure
 
 
@@ -139,7 +139,8 @@ class _Domain:
         extend = ("neither", "min", "max", "both")[beyond]
         filled = axes.tricontourf(self._triangles, values, levels, cmap=colours, extend=extend)
         filled.set_rasterized(True)
-        self._frame(axes, filled, title, MaxNLocator(5))
+        ticks = [t for t in MaxNLocator(5).tick_values(low, high) if levels[0] <= t <= levels[-1]]
+        self._frame(axes, filled, title, ticks)
 
     def _trace(self, axes: Axes) -> None:
         counts = np.sqrt(6000 * np.array([1 / self.aspect, self.aspect])).astype(int)
@@ -149,7 +150,7 @@ class _Domain:
         style: Any = {"color": _STREAMLINES["colors"], "linewidth": 0.5, "arrowsize": 0.6}
         axes.streamplot(x, y, u, v, density=(0.8, 0.8), **style)
 
-    def _frame(self, axes: Axes, shown: Any, title: str, ticks: MaxNLocator | None) -> None:
+    def _frame(self, axes: Axes, shown: Any, title: str, ticks: list[float] | None) -> None:
         axes.set(xlim=self.window[:, 0], ylim=self.window[:, 1], box_aspect=self.aspect)
         axes.set_title(title, loc="left", fontsize=9)
         axes.grid(False)

@@ -119,8 +119,8 @@ def _mark(axes: Axes, points_m: Any, names: list[str]) -> None:
         return
     axes.scatter(x_km, y_km, 30, palette().series[: len(names)], edgecolors="white", zorder=3)
     outlined: Any = {
-        "color": "black",
-        "path_effects": [withStroke(linewidth=2.5, foreground="white")],
+        "color": palette().ink,
+        "path_effects": [withStroke(linewidth=2.5, foreground=palette().paper)],
     }
     for name, x, y in zip(names, x_km, y_km, strict=True):
         axes.annotate(plain(name), (x, y), (5, 4), textcoords="offset points", **outlined)

@@ -1,27 +1,13 @@
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from gyre_resources.core.code import SOURCE_ROOT
 from gyre_resources.core.project import STARTER
 from tests.processes import PATIENCE_S
 
 pytestmark = pytest.mark.slow
-
-LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-
-
-@pytest.fixture
-def page():
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("no chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=[LOOPBACK_ONLY])
-        page = browser.new_page(viewport={"width": 1500, "height": 1000})
-        page.set_default_timeout(1000 * PATIENCE_S)
-        yield page
 
 
 def test_a_solve_materialised_from_the_lineage_shows_its_plot(tmp_path, dagster_dev, gyre, page):

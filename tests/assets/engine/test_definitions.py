@@ -93,6 +93,16 @@ def test_a_broken_file_fails_alone_and_says_why(project):
     assert len(materialised(result)) == 3
 
 
+def test_files_may_have_any_name(project):
+    names = ("my plan", "my_plan", "my-plan", "Göteborg 2.0", "东京")
+    write(project, {f"pipelines/{name}.yaml": PIPELINE for name in names})
+
+    result = materialise(build_definitions(project))
+
+    assert result.success
+    assert len(materialised(result)) == 3 * (1 + len(names))
+
+
 def test_two_projects_merge_into_a_hosts_code_location(project, tmp_path):
     other = write(tmp_path / "two", {"pipelines/p.yaml": PIPELINE.replace("x: 1", "x: 3")})
 

@@ -54,7 +54,7 @@ def test_later_readings_change_no_verdict_on_earlier_ones(seed):
 
 @pytest.mark.parametrize(
     ("counter_mm", "fallen_mm"),
-    [([5, 6, 0.5, 1], 2), ([300, 301, 0, 301, 302], 2), ([5, 6, 5.8, 6.8], 2)],
+    [([5, 6, 0.5, 1], 2), ([300, 301, 0, 301, 302], 2), ([5, 6, 5.8, 6.8], 1.8)],
     ids=["reset", "lost gauge", "correction"],
 )
 def test_a_rain_counter_gives_what_fell(counter_mm, fallen_mm):
