@@ -13,7 +13,7 @@ from gyre_kernels.core.errors import RunError
 from gyre_resources.core.processes import describe_exit, tethered
 
 ECHO_INTERVAL_S = 0.2
-TAIL_BYTES = 2_000
+ECHO_BYTES, ERROR_BYTES = 50_000, 2_000
 
 
 def files_matching(patterns: Sequence[str], folder: Path) -> dict[str, Path]:
@@ -60,18 +60,22 @@ def run_command(
                 with suppress(TimeoutExpired):
                     process.wait(ECHO_INTERVAL_S)
                 for reader in (out_reader, err_reader):
-                    if news := _tail(reader):
+                    if news := _tail(reader, ECHO_BYTES, whole_lines=process.returncode is None):
                         echo(news)
     except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
         problem = f"cannot start the command: {error.strerror}: {error.filename}"
         raise RunError(problem, "Check `run` and `cwd`.") from None
     if process.returncode:
         with (stderr if stderr.stat().st_size else stdout).open("rb") as reader:
-            raise RunError(f"the command {describe_exit(process.returncode)}", _tail(reader))
+            last_words = _tail(reader, ERROR_BYTES)
+        raise RunError(f"the command {describe_exit(process.returncode)}", last_words)
 
 
-def _tail(reader: BinaryIO) -> str:
+def _tail(reader: BinaryIO, most_bytes: int, *, whole_lines: bool = False) -> str:
     """The end of what has been written since the last look."""
     start, end = reader.tell(), reader.seek(0, os.SEEK_END)
-    reader.seek(max(start, end - TAIL_BYTES))
-    return reader.read(TAIL_BYTES).decode(errors="replace").rstrip()
+    reader.seek(max(start, end - most_bytes))
+    news = reader.read(most_bytes)
+    length = news.rfind(b"\n") + 1 if whole_lines else len(news)
+    reader.seek(length - len(news), os.SEEK_CUR)
+    return news[:length].decode(errors="replace").rstrip()

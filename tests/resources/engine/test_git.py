@@ -25,7 +25,7 @@ def test_the_revision_is_the_commit_until_the_tree_differs(checkout):
 def test_records_workflows_and_ignored_files_do_not_dirty_it(checkout):
     head = commit(checkout)
 
-    for name in ("benchmarks/records/a.json", ".github/workflows/a.yml", "var/a", "a.log"):
+    for name in ("gyre_docs/records/a.json", ".github/workflows/a.yml", "var/a", "a.log"):
         assert revision(write(checkout, {name: "{}"})) == head
 
 
