@@ -20,6 +20,7 @@ Done = TypeVar("Done")
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _THREADS = min(_CORES, 8)  # more only queue for the interpreter
 _GPU_BATCH_FACTOR = 512
+_HEAP_BYTES = 30_000_000
 
 
 def namespace(device: str) -> Namespace:
@@ -65,9 +66,11 @@ def add_to_rows(target: NDArray[Any], indices: NDArray[Any], values: NDArray[Any
         np.add.at(row, indices, terms)
 
 
-def each(xp: Namespace, work: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
+def each(
+    xp: Namespace, work: Callable[[Item], Done], items: Sequence[Item], threads: bool = True
+) -> list[Done]:
     """Map over independent batches, on all of a CPU's cores."""
-    if xp is not np or min(len(items), _THREADS) < 2:
+    if xp is not np or not threads or min(len(items), _THREADS) < 2:
         return [work(item) for item in items]
     done: list[Any] = [None] * len(items)
     queue, on_error = enumerate(items), np.geterr()
@@ -90,6 +93,7 @@ def each(xp: Namespace, work: Callable[[Item], Done], items: Sequence[Item]) -> 
 @contextmanager
 def solver_settings() -> Iterator[None]:
     """BLAS keeps to one thread, as `each` fills the cores. Overflow is judged by its results."""
+    _prepare_heap()
     with _blas().limit(limits=1), np.errstate(all="ignore"):
         yield
 
@@ -97,7 +101,17 @@ def solver_settings() -> Iterator[None]:
 @cache
 def _pool(process_id: int) -> ThreadPoolExecutor:
     """One per process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(_THREADS - 1)
+    return ThreadPoolExecutor(_THREADS - 1, initializer=_prepare_heap)
+
+
+def _prepare_heap() -> None:
+    """Page faults would take a third of a small solve.
+
+    Once glibc has seen a block this large freed, it keeps smaller ones for reuse. The second then
+    comes from this thread's heap, and NumPy asks for huge pages there. Neither is ever touched.
+    """
+    for _ in range(2):
+        np.empty(_HEAP_BYTES, np.uint8)
 
 
 @cache

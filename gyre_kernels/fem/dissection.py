@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gyre_kernels.fem.mesh import Indices
 
-_CELLS_PER_LEAF = 4
+_CELLS_PER_LEAF = 8
 _ANGLES = np.pi * np.arange(6) / 6
 _DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
 _WIDE_BORDER = 200  # past this, arithmetic costs more than assembling one more level of fronts

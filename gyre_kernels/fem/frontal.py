@@ -19,6 +19,7 @@ CellMatrices = Sequence[tuple[slice, Callable[[], Array]]]  # all cells, in part
 
 _FRONT_ENTRIES = 400_000
 _SOLVE_ENTRIES = 2_000_000
+_THREADED_ENTRIES = 200_000
 _PIVOTED_SIZE = 24
 
 
@@ -92,13 +93,14 @@ class FrontalSolver:
         xp = self.xp
         x = xp.zeros(self.size + 2, self.dtype)
         x[: self.size] = right_side
-        for level in self._levels:
-            taken = each(xp, lambda factors: -factors.forward(x, transposed), level)
+        levels = [(level, _is_worth_threads(level)) for level in self._levels]
+        for level, threads in levels:
+            taken = each(xp, lambda factors: -factors.forward(x, transposed), level, threads)
             for factors, values in zip(level, taken, strict=True):
                 add_at(xp, x, factors.border, values)
         x[self.size] = 0
-        for level in reversed(self._levels):
-            each(xp, lambda factors: factors.backward(x, transposed), level)
+        for level, threads in reversed(levels):
+            each(xp, lambda factors: factors.backward(x, transposed), level, threads)
         return x[: self.size].astype(right_side.dtype)
 
     def _on_device(self, fronts: Fronts) -> Fronts:
@@ -150,6 +152,11 @@ class FrontalSolver:
         factors.lower[...] = c
         xp.matmul(factors.inverse, b, out=factors.upper)
         xp.subtract(d, factors.lower @ factors.upper, out=complements)
+
+
+def _is_worth_threads(level: list[_Factors]) -> bool:
+    """On small batches, threads spend longer handing the interpreter over than multiplying."""
+    return bool(level[0].upper.size > _THREADED_ENTRIES)
 
 
 def _quarters(matrices: Array, k: int) -> tuple[Array, Array, Array, Array]:

@@ -16,7 +16,7 @@ from gyre_kernels.fem.geometry import reflect
 from gyre_kernels.fem.mesh import Coordinates, Indices
 from gyre_kernels.fem.space import PRESSURE, Block, Space, side_nodes
 
-_MATRIX_ENTRIES = 400_000
+_MATRIX_ENTRIES = 600_000
 
 Amendment = Callable[[slice, Array], None]  # changes some cells' matrices in place
 

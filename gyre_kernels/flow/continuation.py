@@ -6,10 +6,13 @@ import numpy as np
 
 from gyre_kernels.core.errors import RunError
 from gyre_kernels.fem.arrays import Array, to_host
-from gyre_kernels.flow.newton import Attempt, Log, Newton
+from gyre_kernels.flow.newton import Attempt, Log, Newton, norm_weights
 from gyre_kernels.flow.problem import Problem
 
 _LOOSE = 3e-3  # enough for a start
+_PASSING = 1e-2  # enough on the way there
+_FIRST_CHANGE = 0.25
+_MANY_CELLS = 300
 _SMALLEST_RISE = 1.02
 _MOST_ATTEMPTS = 80
 
@@ -22,13 +25,27 @@ class _Waypoint:
 
 def from_rest(problem: Problem, log: Log) -> Array:
     case, path = problem.case, list[_Waypoint]()
-    if case.degree > 2 and (case.physics.inertia or case.physics.heat):
-        coarse = replace(case, degree=3 if case.degree > 4 else 2)
-        path, *_ = _climb(Problem(problem.xp, coarse, like=problem), [], _LOOSE, log)
+    for degree in _low_degrees(problem):
+        coarse = Problem(problem.xp, replace(case, degree=degree), like=problem)
+        path, reached, _ = _climb(coarse, path, _LOOSE, log)
+        if reached == 1:
+            break
     _, reached, attempt = _climb(problem, path, case.tolerance, log)
+    if path and not attempt.converged:  # a low degree can stray on to a branch that is not real
+        _, reached, attempt = _climb(problem, [], case.tolerance, log)
     if not attempt.converged:
         raise _failure(problem, reached, attempt.state)
     return attempt.state
+
+
+def _low_degrees(problem: Problem) -> tuple[int, ...]:
+    """Those to climb at, in turn. Degree 2 is a fair start only on many cells."""
+    case = problem.case
+    if case.degree == 2 or not (case.physics.inertia or case.physics.heat):
+        return ()
+    if case.degree <= 4:
+        return (2,)
+    return (2, 3) if len(problem.mesh.cells) >= _MANY_CELLS else (3,)
 
 
 def _climb(
@@ -37,7 +54,7 @@ def _climb(
     """The waypoints passed, the advection reached and the attempt that ended the climb."""
 
     def converge(state: Array, advection: float) -> Attempt:
-        return Newton(problem, advection, tolerance if advection == 1 else _LOOSE, log).run(state)
+        return Newton(problem, advection, tolerance if advection == 1 else _PASSING, log).run(state)
 
     space, physics = problem.space, problem.case.physics
     rest = _Waypoint(0 if physics.inertia or physics.heat else 1, {})
@@ -51,7 +68,8 @@ def _climb(
     else:
         return [], None, attempt
 
-    path, target, state = [], 1.0 if reached == 0 else min(1, 1.5 * reached), attempt.state
+    path, state = [], attempt.state
+    target = min(1, 1.5 * reached if reached else _first_share(problem, state))
     for _ in range(_MOST_ATTEMPTS):
         if attempt.converged and reached > 0 and tolerance == _LOOSE:
             path.append(_Waypoint(reached, space.to_nodes(state)))
@@ -66,6 +84,14 @@ def _climb(
         else:
             target = reached * rise**0.5 if reached else target / 6
     return path, reached, replace(attempt, converged=False)
+
+
+def _first_share(problem: Problem, creeping: Array) -> float:
+    """The advection that would change the creeping flow, to first order, by a safe amount."""
+    weights = norm_weights(problem, creeping)
+    tangent = problem.correction(problem.residual(creeping))[: len(weights)]
+    change = float(problem.xp.linalg.norm(weights * tangent))
+    return _FIRST_CHANGE / change if change > 2 * _FIRST_CHANGE else 1
 
 
 def _failure(problem: Problem, reached: float | None, state: Array) -> RunError:
