@@ -10,8 +10,8 @@ from gyre_kernels.flow.newton import Attempt, Log, Newton, norm_weights
 from gyre_kernels.flow.problem import Problem
 
 _LOOSE = 3e-3  # enough for a start
-_PASSING = 1e-2  # enough on the way there
-_FIRST_CHANGE = 0.25
+_PASSING = 2e-2  # enough on the way there
+_FIRST_CHANGE = 0.25  # of the flow, which the first step aims for
 _MANY_CELLS = 300
 _SMALLEST_RISE = 1.02
 _MOST_ATTEMPTS = 80
@@ -53,8 +53,9 @@ def _climb(
 ) -> tuple[list[_Waypoint], float | None, Attempt]:
     """The waypoints passed, the advection reached and the attempt that ended the climb."""
 
-    def converge(state: Array, advection: float) -> Attempt:
-        return Newton(problem, advection, tolerance if advection == 1 else _PASSING, log).run(state)
+    def converge(state: Array, advection: float, nearby: bool = True) -> Attempt:
+        newton = Newton(problem, advection, tolerance if advection == 1 else _PASSING, log)
+        return newton.run(state, nearby)
 
     space, physics = problem.space, problem.case.physics
     rest = _Waypoint(0 if physics.inertia or physics.heat else 1, {})
@@ -69,13 +70,14 @@ def _climb(
         return [], None, attempt
 
     path, state = [], attempt.state
-    target = min(1, 1.5 * reached if reached else _first_share(problem, state))
+    change = _change_by_advection(problem, state) if reached == 0 else np.inf
+    target = min(1, 1.5 * reached) or (_FIRST_CHANGE / change if change > 2 * _FIRST_CHANGE else 1)
     for _ in range(_MOST_ATTEMPTS):
         if attempt.converged and reached > 0 and tolerance == _LOOSE:
             path.append(_Waypoint(reached, space.to_nodes(state)))
         if reached == 1:
             return path, reached, attempt
-        attempt = converge(state, target)
+        attempt = converge(state, target, nearby=change < _FIRST_CHANGE)
         rise = target / reached if reached else 2
         if attempt.converged:
             reached, state, target = target, attempt.state, min(1, target * min(rise**1.5, 4))
@@ -86,12 +88,11 @@ def _climb(
     return path, reached, replace(attempt, converged=False)
 
 
-def _first_share(problem: Problem, creeping: Array) -> float:
-    """The advection that would change the creeping flow, to first order, by a safe amount."""
+def _change_by_advection(problem: Problem, creeping: Array) -> float:
+    """To first order, and relative to the creeping flow's size."""
     weights = norm_weights(problem, creeping)
     tangent = problem.correction(problem.residual(creeping))[: len(weights)]
-    change = float(problem.xp.linalg.norm(weights * tangent))
-    return _FIRST_CHANGE / change if change > 2 * _FIRST_CHANGE else 1
+    return float(problem.xp.linalg.norm(weights * tangent))
 
 
 def _failure(problem: Problem, reached: float | None, state: Array) -> RunError:

@@ -68,10 +68,10 @@ class Newton:
         self.problem, self.advection, self.tolerance, self.log = problem, advection, tolerance, log
         self._integrals = problem.form(advection).integrals
 
-    def run(self, state: Array) -> Attempt:
+    def run(self, state: Array, nearby: bool = True) -> Attempt:
         """Factors left by a nearby problem are tried first: their first step is its tangent."""
         problem, attempt = self.problem, Attempt(state, False)
-        if problem.jacobian.is_factorised:
+        if nearby and problem.jacobian.is_factorised:
             attempt, _ = self._on_frozen_factors(state, fresh=False)
         for _ in range(_MOST_FACTORISATIONS):
             if attempt.converged:
