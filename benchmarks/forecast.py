@@ -1,8 +1,8 @@
 """From an archive's files to an election, in Gyre and in grounded-weather-forecast.
 
 Both get the same stretch of a real nine-source archive, one thread and empty caches, and are timed
-as whole processes on the hourly and daily products. The peer runs `build-dataset`, `backtest` and
-`report`, with its default variables; Gyre runs `backtest` and `promote`, with all of its own.
+as whole processes. The peer runs `build-dataset`, `backtest` and `report`; Gyre runs `backtest` and
+`promote`. Hourly, both forecast the same eight variables; daily, the peer has four and Gyre ten.
 Scaling is Gyre's alone: 54 days beside 540, and then one day more on those 540.
 """
 
@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.harness import GYRE, Sample, interleave, measure, options, summarise, write_record
 from benchmarks.sites import ONE_THREAD, PEER, PEER_VERSION, Stretch, add_peer_option, peer_bin
 
-PRODUCTS = "--products=hourly,daily"
+BOTH = "hourly,daily"
 
 
 def in_turn(commands, folder, env=ONE_THREAD):
@@ -22,25 +22,30 @@ def in_turn(commands, folder, env=ONE_THREAD):
     return Sample(wall_s, cpu_s, max(s.peak_mb for s in samples), "")
 
 
-def gyre(stretch, days_short=(0,)):
+def gyre(stretch, days_short=(0,), products=BOTH):
     """One sample for each night's run, so many days before the stretch ends, in one project."""
     end = stretch.forecasts()["issued_at"].max() + timedelta(days=1)
-    commands = [[*GYRE, "backtest", stretch.site, PRODUCTS], [*GYRE, "promote", stretch.site]]
+    backtest = [*GYRE, "backtest", stretch.site, f"--products={products}"]
+    commands = [backtest, [*GYRE, "promote", stretch.site]]
     with TemporaryDirectory() as folder:
         project = stretch.write_project(Path(folder))
         nights = [(end - timedelta(days=days)).isoformat() for days in days_short]
         return [in_turn(commands, project, ONE_THREAD | {"GYRE_NOW": now}) for now in nights]
 
 
-def peer(stretch, python):
+def peer(stretch, products, python):
     program = peer_bin(python) / PEER
-    commands = [[program, "build-dataset"], [program, "backtest", PRODUCTS], [program, "report"]]
+    backtest = [program, "backtest", f"--products={products}"]
+    commands = [[program, "build-dataset"], backtest, [program, "report"]]
     with TemporaryDirectory() as folder:
         return in_turn(commands, stretch.write_peer_inputs(Path(folder)))
 
 
-def beside_the_peer(stretch, python, repeats):
-    sides = {"gyre": lambda: gyre(stretch)[0], "peer": lambda: peer(stretch, python)}
+def beside_the_peer(stretch, products, python, repeats):
+    sides = {
+        "gyre": lambda: gyre(stretch, products=products)[0],
+        "peer": lambda: peer(stretch, products, python),
+    }
     ours, theirs = map(summarise, interleave(sides, repeats).values())
     ratios = {figure: theirs[figure] / ours[figure] for figure in ("wall_s", "peak_mb")}
     return {"gyre": ours, "peer": theirs, "ratios": ratios}
@@ -66,11 +71,13 @@ def main():
     stretch = Stretch("budva", "2024-08-06", arguments.days)
     if arguments.smoke:
         stretch = Stretch("boston", days=10, max_lead_hours=12, train_days=5)
-    name = f"{stretch.site}, {stretch.days} days"
     results = {
-        name: beside_the_peer(stretch, arguments.peer_python, arguments.repeats),
-        "scaling": scaling(2 if arguments.smoke else 54),
+        f"{stretch.days} days, {products.replace(',', ' and ')}": beside_the_peer(
+            stretch, products, arguments.peer_python, arguments.repeats
+        )
+        for products in ("hourly", BOTH)
     }
+    results["scaling"] = scaling(2 if arguments.smoke else 54)
     subjects, peers = ("forecast", "releases"), {PEER: PEER_VERSION}
     write_record("forecast", results, subjects=subjects, peers=peers, smoke=arguments.smoke)
 

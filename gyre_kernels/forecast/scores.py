@@ -64,6 +64,15 @@ def standard_error(daily: Array) -> float:
     return float(np.sqrt(squares / (days - 1) / days * (1 + correlation) / (1 - correlation)))
 
 
+def student_cdf(t: float, freedom: int) -> float:
+    """By its finite series in θ = atan(t/√ν). Importing SciPy would outlast an election."""
+    angle, is_odd = np.arctan(t / np.sqrt(freedom)), freedom % 2
+    k = np.arange(2 + is_odd, freedom, 2)
+    series = np.sin(angle) * (1 + np.cumprod((k - 1) / k * np.cos(angle) ** 2).sum())
+    central = (angle + (freedom > 1) * np.cos(angle) * series) * 2 / np.pi if is_odd else series
+    return float(np.clip((1 + central) / 2, 0, 1))
+
+
 def summarise(scores: pl.DataFrame | pl.LazyFrame) -> pl.DataFrame:
     """One row for each slice and method. `p_value` is of a loss no lower than equal weight's."""
     day = [*SLICE, "scored_on"]

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from gyre_kernels.forecast.catalogue import Slice
 from gyre_kernels.forecast.evidence import Context, Evaluation
 from gyre_kernels.releases import gate
 from gyre_kernels.releases.diagnostics import LedgerError
 from gyre_kernels.releases.documents import LIVE_WINDOW
-from gyre_kernels.releases.election import elect, eligible, significance, weighed
+from gyre_kernels.releases.election import elect, eligible, significance, weighed, with_neighbours
 from gyre_kernels.releases.losses import Losses
 from gyre_kernels.releases.records import Choice, Content, Demotion, Json, Standing, slice_of
 
@@ -22,6 +23,10 @@ class Evidence:
 
     evaluation: Evaluation
     losses: Losses
+
+    @cached_property
+    def recent(self) -> "Evidence":
+        return Evidence(self.evaluation, weighed(self.losses))
 
     def choice(self, method: str) -> Choice:
         scored = {*eligible(self.losses), method}
@@ -60,10 +65,12 @@ def decide(
     demotions = _by_slice(incumbent.demotions)
     completed = {evidence.evaluation.product: evidence for evidence in backtests.values()}
 
+    recent = {name: evidence.recent.losses for name, evidence in backtests.items()}
+
     choices, reasons, measurements = {}, {}, {}
     for name in sorted(held.keys() | backtests.keys()):
         contest = _Contest(name, backtests.get(name), held.get(name), demotions.get(name, {}))
-        choice, reasons[name] = contest.elect(pinned(slice_of(name)))
+        choice, reasons[name] = contest.elect(pinned(slice_of(name)), recent)
         if choice:
             measured = measurements[name] = contest.measure(choice, served)
             if measured.verdict == "fail" and (run := completed.get(slice_of(name).product)):
@@ -129,11 +136,11 @@ class _Contest:
         demotions: Mapping[str, Demotion],
     ) -> None:
         self.name, self.held, self.demotions = name, held, dict(demotions)
-        self.evidence = evidence and Evidence(evidence.evaluation, weighed(evidence.losses))
+        self.evidence = evidence and evidence.recent
         # Over all days, so that the bad ones on trial do not soon become the promise themselves.
         self.promises = evidence.losses.means if evidence else {}
 
-    def elect(self, pinned: str | None) -> tuple[Choice | None, str]:
+    def elect(self, pinned: str | None, slices: Mapping[str, Losses]) -> tuple[Choice | None, str]:
         if self.evidence is None:
             return self.held, "carried"
         incumbent = self.held.method if self.held else None
@@ -145,7 +152,7 @@ class _Contest:
             for d in demotions
             if d.method != incumbent and not gate.may_return(losses, d.method, d.since)
         ]
-        ballot = elect(losses, incumbent, barred, pinned)
+        ballot = elect(losses, incumbent, barred, pinned, with_neighbours(self.name, slices))
         if ballot.method is None or ballot.method == incumbent:
             return self.held, ballot.reason
         return self.evidence.choice(ballot.method), ballot.reason

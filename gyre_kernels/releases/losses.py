@@ -9,11 +9,10 @@ from math import ceil, inf
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.special import stdtr
 
 from gyre_kernels.forecast.arrays import DAY
 from gyre_kernels.forecast.catalogue import EQUAL_WEIGHT
-from gyre_kernels.forecast.scores import standard_error
+from gyre_kernels.forecast.scores import standard_error, student_cdf
 
 ROUND_OFF = 1e-6  # relative; methods that agree this closely are the same forecast
 
@@ -29,16 +28,19 @@ class Comparison:
     standard_error: float
     days: int
 
+    def is_better_by(self, standard_errors: float) -> bool:
+        return self.excess < -standard_errors * self.standard_error
+
     @property
     def clearly_better(self) -> bool:
-        return self.excess < -self.standard_error
+        return self.is_better_by(1)
 
     def p_value(self, direction: float) -> float:
         """The chance of an excess this far in `direction` (±1) between equals, by Student's t."""
         if self.excess == 0 or self.days < 2:
             return 0.5
         t = self.excess / self.standard_error if self.standard_error else self.excess * inf
-        return float(stdtr(self.days - 1, -direction * t))
+        return student_cdf(-direction * t, self.days - 1)
 
 
 @dataclass(frozen=True)
@@ -90,10 +92,17 @@ class Losses:
         return Losses(self.methods, **joined)
 
     @cached_property
+    def by_day(self) -> "Losses":
+        """A row for each day of scoring, scaled so that the average day counts as one case."""
+        starts, scale = self._day_starts, self.days / self.cases.sum()
+        sums = (scale * np.add.reduceat(s, starts) for s in (self.cases, self.covered, self.loss))
+        return Losses(self.methods, self.issued_on[starts], self.scored_on[starts], *sums)
+
+    @cached_property
     def _day_starts(self) -> NDArray[np.intp]:
         return np.flatnonzero(np.diff(self.scored_on, prepend=-1))
 
-    def _rows(self, rows: slice | NDArray[np.bool_]) -> "Losses":
+    def _rows(self, rows: slice | NDArray[np.bool_ | np.intp]) -> "Losses":
         return replace(
             self,
             issued_on=self.issued_on[rows],
@@ -102,6 +111,20 @@ class Losses:
             covered=self.covered[rows],
             loss=self.loss[rows],
         )
+
+
+def pooled(parts: Sequence[Losses], weights: Sequence[float]) -> Losses:
+    """Several slices of one evaluation as one, each counting by its weight."""
+    days = [part.by_day for part in parts]
+    scored_on = np.concatenate([each.scored_on for each in days])
+    weight = np.repeat(weights, [len(each.cases) for each in days])
+    cases, covered, loss = (
+        (weight * np.concatenate([getattr(each, name) for each in days]).T).T
+        for name in ("cases", "covered", "loss")
+    )
+    issued_on = np.concatenate([each.issued_on for each in days])
+    whole = Losses(parts[0].methods, issued_on, scored_on, cases, covered, loss)
+    return whole._rows(np.argsort(scored_on, kind="stable"))
 
 
 def tabulate(scores: pl.DataFrame, methods: Sequence[str], by: pl.Expr) -> dict[str, Losses]:

@@ -30,7 +30,7 @@ LIBRARIES = {
     "terrain": ("rasterio",),
     "stations": ("polars", "tzdata"),
     "polling": ("httpx2",),
-    "forecast": ("numpy", "scipy", "polars", "tzdata"),
+    "forecast": ("numpy", "polars", "tzdata"),
 }
 
 

@@ -3,9 +3,12 @@
 import numpy as np
 
 from gyre_kernels.forecast.arrays import Array, known, ratio
+from gyre_kernels.forecast.catalogue import VARIABLES
 from gyre_kernels.forecast.dataset import Cases
 from gyre_kernels.forecast.methods.base import Earlier, Memory, Method, Setting
 from gyre_kernels.forecast.scores import losses
+
+HEAD_START = 5  # the fullest model begins with as much weight as all the others together
 
 
 class Experts(Method):
@@ -21,6 +24,10 @@ class Experts(Method):
         super().__init__(setting)
         self._leads = Memory(setting, half_life_days=30)
         shape = (len(self.needs), len(setting.variables), setting.buckets)
+        favourites = ["rain" if VARIABLES[name].is_rain else "ridge" for name in setting.variables]
+        self._prior = np.array(
+            [[[HEAD_START if n == f else 1] for f in favourites] for n in self.needs]
+        )
         self._weight: Array = np.full(shape, np.nan, np.float32)
 
     def update(self, cases: Cases, earlier: Earlier, truth: Array) -> None:
@@ -28,8 +35,8 @@ class Experts(Method):
         loss = known(losses(self.setting.variables, forecasts, truth))
         lead = self.setting.daily_means(loss[0] - loss[1:], cases)
         self._leads.add(np.stack([lead, lead**2]))
-        total, squares = self._leads.total @ self.setting.neighbours(0.5)
-        weight = np.exp(known(ratio(total, np.sqrt(squares.clip(0)))))
+        total, squares = self._leads.total @ self.setting.neighbours(0.8)
+        weight = self._prior * np.exp(known(ratio(total, np.sqrt(squares.clip(0)))))
         self._weight = (weight / weight.sum(0)).astype(np.float32)
 
     def predict(self, cases: Cases, earlier: Earlier) -> Array:

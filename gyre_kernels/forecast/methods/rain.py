@@ -20,13 +20,15 @@ class Chance:
     By Laplace's approximation, past days are a quadratic around the coefficients that they gave.
     """
 
-    PRIOR_PRECISION = 0.3  # of each coefficient, which starts at "believe the sources"
     CASES_A_DAY = 4  # that are independent
+    LARGEST_PULL = 4  # of one case on its log odds, however great the surprise
 
     def __init__(self, setting: Setting) -> None:
         self._setting, self._row = setting, setting.variables.index("pop")
         self._past = Memory(setting, HALF_LIFE_DAYS)  # [feature, feature + 1]: H and Hβ
         self._coefficients: Array | None = None
+        # Coefficients start at "believe the sources", who know a wet day better than a wet hour.
+        self._prior_precision = 30 if setting.product == "daily" else 3
 
     def predict(self, cases: Cases) -> Array | float:
         if self._coefficients is None:
@@ -38,17 +40,14 @@ class Chance:
         x, offset = self._predictors(cases)
         if not (seen := ~np.isnan(truth + offset)).any():
             return
-        x, offset, wet, weight = (
-            x[:, seen],
-            offset[seen],
-            truth[seen],
-            self.CASES_A_DAY / seen.sum(),
-        )
+        x, offset, wet = x[:, seen], offset[seen], truth[seen]
+        weight = self.CASES_A_DAY / seen.sum()
         beta = np.zeros(len(x)) if self._coefficients is None else self._coefficients
-        prior = self.PRIOR_PRECISION * np.eye(len(x), len(x) + 1) + self._past.total
+        prior = self._prior_precision * np.eye(len(x), len(x) + 1) + self._past.total
         for _ in range(2):  # Newton's steps, damped so that a surprise cannot overshoot
             chance = _logistic(offset + beta @ x)
-            hessian = weight * (x * (chance * (1 - chance))) @ x.T
+            curvature = np.maximum(chance * (1 - chance), np.abs(wet - chance) / self.LARGEST_PULL)
+            hessian = weight * (x * curvature) @ x.T
             today = np.column_stack([hessian, hessian @ beta + weight * x @ (wet - chance)])
             system = prior + today
             step = np.linalg.solve(system[:, :-1], system[:, -1]) - beta

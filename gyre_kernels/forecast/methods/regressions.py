@@ -16,6 +16,7 @@ from gyre_kernels.forecast.dataset import Cases
 from gyre_kernels.forecast.methods.base import Earlier, Memory, Method, Setting
 from gyre_kernels.forecast.methods.least_squares import LeastSquares, design
 
+HALF_LIFE_DAYS = 45
 HUBER_KNEE = 0.7  # in mean absolute errors
 
 
@@ -56,7 +57,9 @@ class Regression(Method):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self._fit = LeastSquares(setting, 45, self.penalty_days, self.sharing, 1)
+        self._fit = LeastSquares(
+            setting, HALF_LIFE_DAYS, self.penalty_days, self.sharing, self.penalty_days / 2
+        )
         self._misses = Memory(setting, half_life_days=30)
         self._rows = np.flatnonzero([not VARIABLES[name].is_rain for name in setting.variables])
 

@@ -5,13 +5,14 @@ import polars as pl
 import pytest
 import scores as reference
 import xarray as xr
+from scipy.special import stdtr
 
 from gyre_kernels.forecast.arrays import DAY
 from gyre_kernels.forecast.catalogue import QUANTILES
 from gyre_kernels.forecast.dataset import observe
 from gyre_kernels.forecast.forecaster import Plan
 from gyre_kernels.forecast.forecasts import Forecasts
-from gyre_kernels.forecast.scores import loss, standard_error, summarise
+from gyre_kernels.forecast.scores import loss, standard_error, student_cdf, summarise
 from gyre_kernels.forecast.timeline import Timeline
 from tests.kernels.forecast.archives import archive_of, day, generated, issued
 
@@ -94,6 +95,13 @@ def test_the_standard_error_gives_diebold_and_marianos_statistic(correlation):
     assert gains.mean() / standard_error(gains) == pytest.approx(
         expected["dm_test_stat"].item(), rel=0.1
     )
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 13, 364])
+def test_students_distribution_is_scipys(freedom):
+    ts = [-np.inf, -9, -3.2, -0.1, 0, 1.5, np.inf]
+
+    assert [student_cdf(t, freedom) for t in ts] == pytest.approx(stdtr(freedom, ts), abs=1e-13)
 
 
 def test_rain_is_judged_on_a_loss_that_never_raining_does_not_win():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from gyre_kernels.releases.election import elect, significance, weighed
+from gyre_kernels.releases.election import elect, significance, weighed, with_neighbours
 from gyre_kernels.releases.losses import Losses
 
 YEAR = 365
@@ -86,6 +86,25 @@ def test_the_incumbent_stays_on_a_near_tie_only(rival, method):
     scored = losses(equal_weight=level(1), damped=level(0.6), ridge=level(rival, swing=0.3))
     assert elect(scored).method == "ridge"
     assert elect(scored, "damped").method == method
+
+
+@pytest.mark.parametrize(
+    ("own", "neighbour", "method"),
+    [
+        (level(0.97, swing=0.4), "hourly.temp_c.1-3h", "ridge"),
+        (level(0.97, swing=0.4), "hourly.dew_point_c.1-3h", "equal_weight"),
+        (level(1.25, swing=0.4), "hourly.temp_c.1-3h", "equal_weight"),
+        (level(0.5, days=6), "hourly.temp_c.1-3h", None),
+    ],
+    ids=["in doubt", "another variable", "decisive", "too few days"],
+)
+def test_neighbouring_leads_settle_only_what_a_slice_leaves_in_doubt(own, neighbour, method):
+    slices = {
+        "hourly.temp_c.0-1h": losses(equal_weight=np.ones(len(own)), ridge=own),
+        neighbour: losses(equal_weight=level(2), ridge=level(1)),
+    }
+    wider = with_neighbours("hourly.temp_c.0-1h", slices)
+    assert elect(slices["hourly.temp_c.0-1h"], wider=wider).method == method
 
 
 def test_the_incumbent_stays_where_nobody_qualifies():
