@@ -26,7 +26,7 @@ from benchmarks.sites import (
     peer_bin,
 )
 from gyre_kernels.forecast.catalogue import QUANTILES, WET_MM
-from gyre_kernels.forecast.scores import crps
+from gyre_kernels.forecast.scores import crps, loss
 from gyre_resources.core.files import digest_json
 
 # Each stretch, its variables, and the mean absolute error of the peer's main branch on them.
@@ -150,6 +150,11 @@ def over_the_archive(rows):
         else:
             figures["coverage_80"] = covered
         if variable == "precip_mm":
+            ours, plain = (
+                loss(variable, each[name].to_numpy(), each["truth"].to_numpy()).mean()
+                for name in ("forecast", "equal_weight")
+            )
+            figures["deviance_over_equal_weight"] = pl.lit(ours / plain)
             figures["total_over_observed"] = forecast.sum() / truth.sum()
         yield variable, each.select(rows=pl.len(), **figures).row(0, named=True)
 

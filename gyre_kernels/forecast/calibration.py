@@ -45,8 +45,8 @@ class ErrorModel:
 
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
-        self.size_fit = LeastSquares(setting, half_life_days=20, penalty_days=5, sharing=0.2)
-        self._counts = Memory(setting, half_life_days=15)
+        self.size_fit = LeastSquares(setting, half_life_days=10, penalty_days=5, sharing=0.2)
+        self._counts = Memory(setting, half_life_days=10)
         self._shape = histogram_quantiles(NORMAL_SHARES[None, None], ERROR_EDGES)
 
     def _features(self, cases: Cases) -> Array:

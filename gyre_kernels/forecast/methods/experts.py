@@ -25,9 +25,8 @@ class Experts(Method):
         self._leads = Memory(setting, half_life_days=30)
         shape = (len(self.needs), len(setting.variables), setting.buckets)
         favourites = ["rain" if VARIABLES[name].is_rain else "ridge" for name in setting.variables]
-        self._prior = np.array(
-            [[[HEAD_START if n == f else 1] for f in favourites] for n in self.needs]
-        )
+        is_favourite = np.array(self.needs)[:, None] == np.array(favourites, str)
+        self._prior = np.where(is_favourite, HEAD_START, 1)[..., None]
         self._weight: Array = np.full(shape, np.nan, np.float32)
 
     def update(self, cases: Cases, earlier: Earlier, truth: Array) -> None:
