@@ -11,8 +11,8 @@ _REENTRANT_RAD = np.radians(20)
 _JUMP = 1e-6  # of a field's size
 
 
-def singular_cells(solution: Solution, rim: Outline) -> NDArray[np.bool_]:
-    """Cells at a re-entrant corner, or where the boundary condition jumps."""
+def singular_corners(solution: Solution, rim: Outline) -> NDArray[np.bool_]:
+    """The sides that end in a re-entrant corner, or where the boundary condition jumps."""
     problem = solution.problem
     names = [name for name, sides in problem.mesh.boundaries.items() for _ in sides]
     conditions = [problem.case.conditions[name] for name in names]
@@ -23,7 +23,7 @@ def singular_cells(solution: Solution, rim: Outline) -> NDArray[np.bool_]:
         if names[side] != names[following]:
             at = {**problem.case.parameters, "x": rim.ends[side].real, "y": rim.ends[side].imag}
             singular[side] |= _jumps(conditions[side], conditions[following], at, scales)
-    return np.asarray(np.isin(problem.mesh.cells, rim.vertices[singular]).any(axis=1))
+    return np.asarray(singular)
 
 
 def _jumps(before: Condition, after: Condition, at: Parameters, scales: dict[str, float]) -> bool:

@@ -12,7 +12,7 @@ from gyre_kernels.fem.arrays import Namespace, solver_settings, to_host
 from gyre_kernels.fem.outline import outline, rounded
 from gyre_kernels.flow.adjoint import IMAGINARY_STEP, adjoints, lagrangians
 from gyre_kernels.flow.case import DEGREES, Case
-from gyre_kernels.flow.corners import singular_cells
+from gyre_kernels.flow.corners import singular_corners
 from gyre_kernels.flow.outputs import Functional, evaluate_outputs, functionals
 from gyre_kernels.flow.problem import Problem
 from gyre_kernels.flow.solve import Flow, Progress, Solution, silent, solve
@@ -90,7 +90,9 @@ class _Estimator:
         fine, values = self.fine, self.solution.outputs
         corrected = lagrangians(fine, self.state, self.duals)
         from_facets, resolved = self._facet_errors(), self._is_resolved()
-        corners = singular_cells(self.solution, self.outline)
+        rim, cells = self.outline, fine.mesh.cells
+        singular = singular_corners(self.solution, rim)
+        corners = np.isin(cells, rim.vertices[singular]).any(axis=1)
         # Near a singular corner errors fall like 1/p² at worst, so two degrees show only this much.
         seen = 1 - (self.solution.degree / fine.case.degree) ** 2
         sources, floors = self._sources(), self._floors()
@@ -104,9 +106,10 @@ class _Estimator:
                 quality = "unresolved"
                 reason = "The flow is not resolved yet: raise the degree or refine the mesh."
             if at_corners > 0.5 and abs(error) > floors[name]:
-                x, y = fine.coordinates[:, np.argmax(shares * corners)].mean(axis=1)
+                in_worst_cell = np.isin(rim.vertices, cells[np.argmax(shares * corners)])
+                at = rim.ends[singular & in_worst_cell][0]
                 quality, error = "singularity", error / seen
-                reason = f"A corner near ({x:.4g}, {y:.4g}) limits it: grade the mesh towards it."
+                reason = f"The corner at ({at.real:.4g}, {at.imag:.4g}) limits it: refine there."
             if abs(from_facets[name]) > abs(error) / 2 + floors[name]:
                 quality = "geometry"
                 reason = "The mesh's facets limit it: give the exact boundary under `curves`."

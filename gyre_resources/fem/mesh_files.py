@@ -32,15 +32,19 @@ def read_mesh(path: Path) -> Draft:
 
 
 def read_points(path: Path) -> Coordinates:
-    """(x or y, point) from two columns under any title. Lednicer's two faces are joined up."""
+    """(x or y, point) from columns x and y, or the first two. Lednicer's faces are joined up."""
     rows: list[list[float]] = []
+    names: list[str] = []
     with located(display_path(path)):
         lines = _read(path).decode("utf-8-sig", errors="replace").splitlines()
     for number, line in enumerate(lines, 1):
         fields = _fields(line)
-        if len(fields) in (2, 3) and all(re.fullmatch(_NUMBER, field) for field in fields):
-            rows.append([float(field) for field in fields[:2]])
-        elif fields and rows:
+        words = [re.sub(r"/c$", "", field.lower()) for field in fields]
+        if not rows and {"x", "y"} <= set(words):
+            names = [word for word in words if word[0] not in "(["]  # less their units
+        elif point := _point(fields, names):
+            rows.append(point)
+        elif fields and (rows or (names and re.search(r"\d", line))):
             problem = f"expected x and y, and found {line.strip()[:60]!r}"
             raise InputError(problem, "Give one point a line.", f"{path}:{number}")
     if len(rows) < 3:
@@ -53,6 +57,13 @@ def read_points(path: Path) -> Coordinates:
 
 
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?"
+
+
+def _point(fields: list[str], names: list[str]) -> list[float]:
+    """Empty if the line is not one."""
+    columns = dict(zip(names, fields, strict=False)) if len(names) == len(fields) else {}
+    pair = [columns["x"], columns["y"]] if columns else fields[:2] if len(fields) in (2, 3) else []
+    return list(map(float, pair)) if all(re.fullmatch(_NUMBER, text) for text in pair) else []
 
 
 def _fields(line: str) -> list[str]:

@@ -72,7 +72,7 @@ class Stream:
 
 def parse_msh(content: bytes) -> Msh:
     header = re.search(
-        rb"\$MeshFormat\s+([\d.]+)\s+([01])\s+(\d)\r?\n(\x01\0\0\0)?", content[:9999]
+        rb"\$MeshFormat\s+([\d.]+)\s+([01])\s+(\d)[ \t\r]*\n(\x01\0\0\0)?", content[:9999]
     )
     if header is None:
         raise InputError("this is not a Gmsh mesh", SAVE_AGAIN)

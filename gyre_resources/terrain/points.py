@@ -80,9 +80,8 @@ def _position(row: list[str], columns: dict[str, int]) -> list[str]:
 
 def _decimal_mark(cells: Iterable[str]) -> str | None:
     """The one that the file shows beyond doubt, where it shows only one."""
-    marks = {re.sub(r"[^.,]", "", cell)[-1:] for cell in cells if not GROUPED.fullmatch(cell)} - {
-        ""
-    }
+    ungrouped = (cell for cell in cells if not GROUPED.fullmatch(cell))
+    marks = {re.sub(r"[^.,]", "", cell)[-1:] for cell in ungrouped} - {""}
     return marks.pop() if len(marks) == 1 else None
 
 

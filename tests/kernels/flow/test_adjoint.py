@@ -23,7 +23,7 @@ from gyre_kernels.flow.case import (
     Probe,
     Torque,
 )
-from gyre_kernels.flow.corners import singular_cells
+from gyre_kernels.flow.corners import singular_corners
 from gyre_kernels.flow.estimate import adapt, estimate
 from gyre_kernels.flow.solve import solve
 from tests.kernels.examples import (
@@ -164,6 +164,7 @@ def test_a_reentrant_corner_is_named_and_its_figure_does_not_reassure():
     found = estimate(solution)["drop"]
 
     assert found.quality == "singularity"
+    assert "(0.5, 0.5)" in found.reason
     assert 0.7 < found.error / (bend(10, power=5).outputs["drop"] - solution.outputs["drop"]) < 3
 
 
@@ -172,7 +173,7 @@ def test_a_corner_is_singular_only_where_the_prescribed_velocity_jumps(lid, sing
     conditions = dict.fromkeys(SIDES, Condition("no_slip")) | {"top": Condition(pair(lid, 0))}
     solution = solve(Case(grid(3, 3), 3, Physics(parse(1), False), conditions))
 
-    assert singular_cells(solution, outline(solution.problem.mesh)).sum() == singular
+    assert singular_corners(solution, outline(solution.problem.mesh)).sum() == singular
 
 
 @pytest.mark.parametrize("tolerance", [1e-4, 1e-8])

@@ -209,6 +209,7 @@ def test_no_damage_to_a_mesh_crashes_the_reader(tmp_path):
         "\ufeffx,y\r\n1,0\r\n0.5,0.06\r\n\r\n0,0\r\n0.5,-0.06\r\n1,0\r\n,\r\n",
         "x;y\n1;0\n0,5;0,06\n0;0\n0,5;-0,06\n1;0\n",
         "1\t0\t0\n.5\t6E-2\t0\n0\t0\t0\n.5\t-.06\t0\n1\t0\t0\n",
+        "name,Y/c,X/c\na,0,1\nb,0.06,0.5\nc,0,0\nd,-0.06,0.5\ne,0,1\n",
         "Lednicer's order\n3. 3.\n\n0 0\n0.5 0.06\n1 0\n\n0 0\n0.5 -0.06\n1 0\n",
     ],
 )
@@ -216,3 +217,10 @@ def test_points_read_the_same_however_they_were_saved(tmp_path, text):
     (path := tmp_path / "points.dat").write_text(text, encoding="utf-8", newline="")
 
     assert read_points(path).tolist() == [[1, 0.5, 0, 0.5, 1], [0, 0.06, 0, -0.06, 0]]
+
+
+def test_a_damaged_first_point_is_not_taken_for_a_title(tmp_path):
+    (path := tmp_path / "points.csv").write_text("x,y\nn/a,0\n0.5,0.06\n0,0\n0.5,-0.06\n1,0\n")
+
+    with pytest.raises(InputError, match=r"points.csv:2"):
+        read_points(path)
