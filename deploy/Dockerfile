@@ -28,4 +28,4 @@ VOLUME /opt/gyre/project
 EXPOSE 8600
 HEALTHCHECK CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:8600/api/v1/health')"]
 # It refuses to start without GYRE_TOKEN.
-CMD ["gyre", "serve", "--daemon", "--host", "0.0.0.0", "--port", "8600"]
+CMD ["gyre", "serve", "--daemon", "--refresh-site", "--host", "0.0.0.0", "--port", "8600"]

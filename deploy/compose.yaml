@@ -27,7 +27,7 @@ x-gyre: &gyre
 services:
   service:
     <<: *gyre
-    command: [gyre, serve, --host, 0.0.0.0, --port, "8600"]
+    command: [gyre, serve, --refresh-site, --host, 0.0.0.0, --port, "8600"]
     environment: {<<: *environment, GYRE_TOKEN: "${GYRE_TOKEN:?}"}
     ports: ["8600:8600"]
     healthcheck: {disable: false}

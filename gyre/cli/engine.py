@@ -35,20 +35,16 @@ def ui(
 ) -> None:
     """Open Dagster's UI and daemon on this project."""
     from gyre_assets.engine.launch import create_storage
-    from gyre_resources.core.code import SOURCE_ROOT
-    from gyre_resources.core.project import STARTER, Project
-    from gyre_resources.engine.home import DagsterHome
+    from gyre_resources.core.project import Project
+    from gyre_resources.engine.home import DagsterHome, daemon_setting
     from gyre_resources.engine.store import Store
 
     found = Project.locate(project)
     Store(found.var).create()
     home = DagsterHome.of(found)
     home.prepare(create_storage)
-    workspace = next(
-        w for f in (found.root, SOURCE_ROOT / STARTER) if (w := f / "workspace.yaml").exists()
-    )
-    places = {"DAGSTER_HOME": home.folder, "GYRE_PROJECT": found.root, "GYRE_VAR": found.var}
-    os.environ.update({name: str(path) for name, path in places.items()})
+    variables, workspace = daemon_setting(found, home)
+    os.environ.update(variables)
     progress(f"Dagster's UI will be at http://127.0.0.1:{port}. Ctrl-C stops it.")
     options = ["--workspace", str(workspace), "--host", "127.0.0.1", "--port", str(port)]
     os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *options])

@@ -29,6 +29,9 @@ def serve(
     daemon: Annotated[
         bool, typer.Option("--daemon", help="Also poll, maintain and issue on schedule.")
     ] = False,
+    refresh_site: Annotated[
+        bool, typer.Option("--refresh-site", help="Rebuild the site as its records change.")
+    ] = False,
     workers: Annotated[int, typer.Option(min=1, max=256, help="Jobs at once.")] = 2,
     queue: Annotated[int, typer.Option(min=1, help="Jobs that may wait.")] = 100,
     job_time: Annotated[int, typer.Option(min=1, help="Seconds that a job may run.")] = 3600,
@@ -39,9 +42,8 @@ def serve(
     from gyre_resources.core.project import Project
     from gyre_resources.service.settings import Limits
 
-    server.serve(
-        Project.locate(project), host, port, Limits(workers, queue, job_time), daemon=daemon
-    )
+    found, limits = Project.locate(project), Limits(workers, queue, job_time)
+    server.serve(found, host, port, limits, daemon=daemon, refresh_site=refresh_site)
 
 
 @deploy_app.command()

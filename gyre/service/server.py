@@ -19,20 +19,24 @@ from gyre_resources.service.presence import present
 from gyre_resources.service.processes import Supervised
 from gyre_resources.service.settings import Access, Limits, listen, local_url
 
-WORKER, DAEMON = "gyre_assets.service.worker", "gyre_assets.service.automation"
+WORKER, DAEMON, REFRESHER = (
+    f"gyre_assets.service.{name}" for name in ("worker", "automation", "refresher")
+)
 LAST_ANSWERS_S = 3
 
 log = logging.getLogger("gyre")
 
 
-def serve(project: Project, host: str, port: int, limits: Limits, *, daemon: bool) -> None:
+def serve(
+    project: Project, host: str, port: int, limits: Limits, *, daemon: bool, refresh_site: bool
+) -> None:
     access = Access.take(os.environ)
     access.require_for(host)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     log.setLevel(logging.INFO)
     with (
         listen(host, port) as listener,
-        prepared(project, listener, access, limits, daemon=daemon) as server,
+        prepared(project, listener, access, limits, daemon, refresh_site) as server,
         suppress(KeyboardInterrupt),  # Uvicorn raises its signal again, once it has stopped
     ):
         log.info("serving %s at %s", project.root, local_url(listener))
@@ -45,18 +49,18 @@ def prepared(
     listener: socket.socket,
     access: Access,
     limits: Limits,
-    *,
-    daemon: bool = False,
+    daemon: bool,
+    refresh_site: bool,
 ) -> Iterator[uvicorn.Server]:
     executor = Executor(project)
     executor.store.create()
     with ExitStack() as stack:
         presence = stack.enter_context(present(project.var, local_url(listener)))
         jobs = stack.enter_context(closing(Jobs(project, limits, access.allow_shell, WORKER)))
-        keeper = None
-        if daemon:
-            keeper = Supervised(DAEMON, str(project.root), str(project.var))
-            stack.callback(keeper.close)
+        folders = str(project.root), str(project.var)
+        keeper = stack.enter_context(closing(Supervised(DAEMON, *folders))) if daemon else None
+        if refresh_site:
+            stack.enter_context(closing(Supervised(REFRESHER, *folders)))
         facts = {
             **presence.model_dump(exclude={"url"}),
             **executor.stamp(),

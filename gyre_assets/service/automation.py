@@ -8,12 +8,11 @@ from pathlib import Path
 import dagster as dg
 
 from gyre_assets.engine.launch import create_storage
-from gyre_resources.core.code import SOURCE_ROOT
-from gyre_resources.core.project import STARTER, Project
-from gyre_resources.engine.home import DagsterHome
+from gyre_resources.core.project import Project
+from gyre_resources.engine.home import DagsterHome, daemon_setting
+from gyre_resources.service.processes import NICENESS
 
 STARTED_BY_DAEMON = {"dagster/schedule_name", "dagster/sensor_name"}
-NICENESS = 10
 
 
 def close_abandoned_runs(instance: dg.DagsterInstance) -> None:
@@ -28,15 +27,13 @@ def _run_daemon(project: Project) -> None:
     os.nice(NICENESS)
     home = DagsterHome.of(project)
     home.prepare(create_storage)
-    places = {"DAGSTER_HOME": home.folder, "GYRE_PROJECT": project.root, "GYRE_VAR": project.var}
-    os.environ.update({name: str(path) for name, path in places.items()})
+    variables, workspace = daemon_setting(project, home)
+    os.environ.update(variables)
     if home.settings:  # in an instance of the user's own, runs may live on other machines
         with dg.DagsterInstance.get() as instance:
             close_abandoned_runs(instance)
     # Dagster lets a .env file override the environment, and one could name another's storage.
     os.chdir(home.folder)
-    folders = (project.root, SOURCE_ROOT / STARTER)
-    workspace = next(w for folder in folders if (w := folder / "workspace.yaml").exists())
     (command,) = distribution("dagster").entry_points.select(name="dagster-daemon")
     sys.argv = [command.name, "run", "--workspace", str(workspace), "--log-level", "warning"]
     command.load()()

@@ -19,10 +19,10 @@ from gyre_resources.core.steps import Json
 from gyre_resources.engine.executor import Executor
 from gyre_resources.engine.isolation import Progress, call_here
 from gyre_resources.service.jobs import Conclusion, Order
+from gyre_resources.service.processes import NICENESS
 from gyre_resources.service.refusals import Problem
 
 READY_BEFOREHAND = ("gyre_assets.engine.launch", "gyre_resources.flow.runs", "matplotlib.figure")
-NICENESS = 10  # forecasts are answered first
 
 
 def perform(order: Order, progress: Progress) -> Conclusion:

@@ -138,8 +138,12 @@ def tabulate(scores: pl.DataFrame, methods: Sequence[str], by: pl.Expr) -> dict[
         pl.col("issued_on", "scored_on").cast(pl.Int64),
         group=by,
         column=pl.col("method").cast(pl.Enum(methods)).to_physical(),
-    ).sort("group", "scored_on", "issued_on")
-    row = table.select(pl.struct("group", "scored_on", "issued_on").rle_id()).to_series().to_numpy()
+    )
+    # One number for the three, which sorts many times faster than names do.
+    group = pl.col("group").cast(pl.Enum(table["group"].unique().sort())).to_physical()
+    key = (group.cast(pl.Int64) * 2**16 + pl.col("scored_on")) * 2**16 + pl.col("issued_on")
+    table = table.with_columns(key=key).sort("key")
+    row = table["key"].rle_id().to_numpy()
     rows = table[np.flatnonzero(np.diff(row.astype(np.int64), prepend=-1))]
 
     cell = (row, table["column"].to_numpy())

@@ -72,5 +72,12 @@ class DagsterHome:
         return self.folder / "gyre" / digest_json([prefix, step_name])
 
 
+def daemon_setting(project: Project, home: DagsterHome) -> tuple[dict[str, str], Path]:
+    """The variables and the workspace file that point Dagster's own processes at a project."""
+    places = {"DAGSTER_HOME": home.folder, "GYRE_PROJECT": project.root, "GYRE_VAR": project.var}
+    workspaces = (folder / "workspace.yaml" for folder in (project.root, SOURCE_ROOT / STARTER))
+    return {name: str(path) for name, path in places.items()}, next(filter(Path.exists, workspaces))
+
+
 def _versions(result: Result) -> bytes:
     return f"{result.key} {result.data_version}".encode()

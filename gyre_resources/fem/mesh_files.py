@@ -68,7 +68,8 @@ def _point(fields: list[str], names: list[str]) -> list[float]:
 
 def _fields(line: str) -> list[str]:
     """Commas separate fields unless something else does, and then they are decimal marks."""
-    text = line.partition("#")[0].replace('"', "").replace("−", "-").strip().strip(",;")
+    text = re.split(r"#(?![A-Z/0]+[!?,;])", line)[0]  # a comment, but not #N/A or #DIV/0!
+    text = text.replace('"', "").replace("−", "-").strip().strip(",;")
     separators = r"[;\s]+" if re.search(r";|\d\s+[-+.\d]", text) else r"[,\s]+"
     return [field.replace(",", ".") for field in re.split(separators, text) if field]
 

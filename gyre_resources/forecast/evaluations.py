@@ -3,7 +3,6 @@
 from contextlib import suppress
 from pathlib import Path
 
-from gyre_kernels.forecast.catalogue import PRODUCTS, Product
 from gyre_kernels.forecast.evidence import Evaluation
 from gyre_resources.core.files import write_atomic
 
@@ -26,19 +25,3 @@ def record_evaluation(var: Path, site_name: str, evaluation: Evaluation, is_late
         write_atomic(path, content, overwrite=False)
     if is_latest:
         write_atomic(scores_folder(var, site_name) / f"{evaluation.product}.latest", content)
-
-
-def read_evaluations(var: Path, site_name: str) -> list[Evaluation]:
-    paths = scores_folder(var, site_name).glob("*.json")
-    evaluations = [Evaluation.model_validate_json(path.read_bytes()) for path in paths]
-    return sorted(evaluations, key=lambda e: (e.training_cutoff, e.id))
-
-
-def latest_evaluations(var: Path, site_name: str) -> dict[Product, Evaluation]:
-    """Of the site as it is configured, the one written last for each product, by no clock."""
-    paths = {p: scores_folder(var, site_name) / f"{p}.latest" for p in PRODUCTS}
-    return {
-        product: Evaluation.model_validate_json(path.read_bytes())
-        for product, path in paths.items()
-        if path.exists()
-    }

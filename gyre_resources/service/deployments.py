@@ -86,7 +86,7 @@ class Deployment:
         }
 
     def serve_command(self, host: str, port: int) -> tuple[str, ...]:
-        return (*GYRE, "serve", "--daemon", "--host", host, "--port", str(port))
+        return (*GYRE, "serve", "--daemon", "--refresh-site", "--host", host, "--port", str(port))
 
     def running(self) -> Presence | None:
         return running_service(self.var)

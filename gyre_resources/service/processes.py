@@ -19,6 +19,7 @@ from gyre_resources.engine.isolation import Progress
 GRACE_S = 10  # for Dagster to close a run that is interrupted
 GLANCE_S = 0.1
 LONGEST_PAUSE_S = 300
+NICENESS = 10  # forecasts are answered first
 
 log = logging.getLogger("gyre")
 

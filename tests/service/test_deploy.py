@@ -2,7 +2,6 @@ import json
 import shutil
 import socket
 import subprocess
-from pathlib import Path
 
 import httpx2
 import pytest
@@ -48,13 +47,13 @@ def test_deployments_prove_themselves_keep_going_and_share_nothing(deploy):
     assert statuses == {"first": "stopped", "second": "running"}
 
 
-def test_a_deployment_issues_forecasts_unasked(deploy, tmp_path):
+def test_a_deployment_issues_forecasts_and_shows_them_unasked(deploy, tmp_path):
     with next(tmp_path.glob("*/sites/yard.yaml")).open("a") as site:
         site.write('schedule: {poll: "* * * * *"}\n')
 
-    var = Path(deploy("up", "--port", 0)["var"])
+    page = deploy("up", "--port", 0)["url"] + "/project/sites/yard/forecast.html"
 
-    assert wait_for(lambda: [*var.glob("sites/yard/served/*/*.parquet")], "a forecast", 1)
+    assert wait_for(lambda: "Issued" in httpx2.get(page, trust_env=False).text, "a forecast", 1)
 
 
 def test_a_port_in_use_is_refused_before_anything_starts(deploy):
