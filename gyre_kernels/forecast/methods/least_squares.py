@@ -61,7 +61,7 @@ class LeastSquares:
 
     def _solve(self, count: int) -> None:
         total = self._sums.total
-        pooled = (self._neighbours @ total.reshape(*total.shape[:2], -1)).reshape(total.shape)
+        pooled = (self._neighbours @ total.swapaxes(1, 2)).swapaxes(1, 2)
         gram, moments, feature = pooled[..., :count], pooled[..., count:], np.arange(count)
         self.days = gram[..., 0, 0].copy()
         penalty = np.where(feature == 0, *self._penalty_days) / (self.days[..., None] + 1e-12)

@@ -94,6 +94,19 @@ def test_asking_for_less_changes_none_of_what_is_asked_for():
     assert_frame_equal(less, same, abs_tol=1e-3)
 
 
+@pytest.mark.parametrize("product", PRODUCTS)
+@pytest.mark.parametrize("sensor", [name for name in HOURLY_VARIABLES if name in TABLES[1]])
+def test_a_station_with_one_sensor_is_scored_on_that(product, sensor):
+    forecasts, observations = generated(days=5)
+    others = [name for name in HOURLY_VARIABLES if name != sensor]
+    archive = archive_of(forecasts, observations.drop(others, strict=False))
+
+    scores = score_table(archive, Plan(product), 5)
+
+    assert not scores.filter(variable=sensor, method="experts").is_empty()
+    assert scores["loss"].is_finite().all()
+
+
 def test_a_station_that_reports_days_late_is_scored_when_it_does():
     forecasts, observations = generated(days=9, variables=["temp_c"])
     late = observations.with_columns(pl.col("available_at") + timedelta(days=3, minutes=31))
