@@ -77,8 +77,10 @@ def _over_the_hour(readings: pl.LazyFrame, total: pl.Expr) -> pl.DataFrame:
     )
     return (
         pl.concat([rows.filter(~is_revised), revisions], how="diagonal")
+        # Polars adds in no fixed order, which only double precision keeps out of the result.
+        .cast({"value": pl.Float64})
         .group_by("hour", "revised_at")
-        .agg(total, pl.sum("covered_s"))
+        .agg(total.cast(pl.Float32), pl.sum("covered_s"))
         .filter(pl.col("covered_s") >= LEAST_COVERED_S)
         .select(time="hour", available_at="revised_at", value=value)
         .sort(available_at, time)

@@ -33,6 +33,15 @@ def test_a_spike_and_an_impossible_value_go_and_a_front_stays():
     assert kept.is_null().arg_true().to_list() == [3, 6, 9, 10]
 
 
+def test_an_hour_s_total_is_its_exact_sum_whatever_the_order_of_adding():
+    rain_mm = np.random.default_rng(0).random(60 * 2000 + 1, np.float32)
+
+    totals = hourly_truth(readings(1, precip_mm=rain_mm), "precip_mm")["value"]
+
+    exact = rain_mm[1:].reshape(-1, 60).sum(axis=1, dtype=float).astype(np.float32)
+    np.testing.assert_array_equal(totals[-2000:], exact)
+
+
 def test_a_stuck_sensor_goes_after_a_day_and_a_calm_stays():
     kept = screen(readings(60, temp_c=[7] * 48, wind_speed_ms=[0] * 48))
 
