@@ -10,7 +10,14 @@ from gyre_kernels.forecast.evidence import Context, Evaluation
 from gyre_kernels.releases import gate
 from gyre_kernels.releases.diagnostics import LedgerError
 from gyre_kernels.releases.documents import LIVE_WINDOW
-from gyre_kernels.releases.election import elect, eligible, significance, weighed, with_neighbours
+from gyre_kernels.releases.election import (
+    elect,
+    eligible,
+    significance,
+    untried,
+    weighed,
+    with_neighbours,
+)
 from gyre_kernels.releases.losses import Losses
 from gyre_kernels.releases.records import Choice, Content, Demotion, Json, Standing, slice_of
 
@@ -152,6 +159,7 @@ class _Contest:
             for d in demotions
             if d.method != incumbent and not gate.may_return(losses, d.method, d.since)
         ]
+        barred += untried(self.name, losses) - {incumbent, pinned}
         ballot = elect(losses, incumbent, barred, pinned, with_neighbours(self.name, slices))
         if ballot.method is None or ballot.method == incumbent:
             return self.held, ballot.reason

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from gyre_kernels.forecast.catalogue import BUCKETS, REFERENCES
+from gyre_kernels.forecast.catalogue import BUCKETS, EQUAL_WEIGHT, REFERENCES, VARIABLES
 from gyre_kernels.releases.documents import MIN_DAYS
 from gyre_kernels.releases.losses import Losses, pooled
 from gyre_kernels.releases.records import slice_name, slice_of
@@ -23,6 +23,7 @@ MEMORY_DAYS = 365  # so that a night's work stays bounded
 WEIGHED_SHARE, FEWEST_WEIGHED_DAYS = 0.7, 10
 NEIGHBOURS_SHARE = 0.8  # for each lead bucket between two slices
 OUTCLASSED_ERRORS = 2
+FEWEST_DAYS_FOR_DAILY_RAIN = 30
 
 Reason = Literal["won", "reference", "retained", "pinned", "pending"]
 
@@ -47,6 +48,14 @@ def eligible(losses: Losses) -> list[str]:
         return losses.means[method], simplicity, method
 
     return sorted(losses.answered(MIN_DAYS, MIN_COVERAGE), key=merit)
+
+
+def untried(name: str, losses: Losses) -> set[str]:
+    """Those that cannot be judged yet. A few weeks hold few wet days, and a dry spell flatters."""
+    product, variable, _ = slice_of(name)
+    is_daily_rain = product == "daily" and VARIABLES[variable].is_rain
+    too_soon = is_daily_rain and losses.days < FEWEST_DAYS_FOR_DAILY_RAIN
+    return set(losses.methods) - {EQUAL_WEIGHT} if too_soon else set()
 
 
 def with_neighbours(name: str, slices: Mapping[str, Losses]) -> Losses:

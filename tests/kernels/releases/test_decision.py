@@ -81,6 +81,21 @@ def test_an_unchanged_slice_keeps_its_evaluation():
     assert hold(41, backtest(41), first).standing == first.standing
 
 
+@pytest.mark.parametrize(
+    ("name", "days", "pin", "winner"),
+    [
+        ("daily.pop.D2", 20, None, "equal_weight"),
+        ("daily.pop.D2", 20, "ridge", "ridge"),
+        ("daily.pop.D2", 45, None, "ridge"),
+        ("hourly.pop.1-3h", 20, None, "ridge"),
+    ],
+)
+def test_a_few_weeks_do_not_decide_daily_rain(name, days, pin, winner):
+    run = backtest(50, name)[name].evaluation
+    evidence = Evidence(run, losses(50, days, equal_weight=0.2, median=0.15, ridge=0.1))
+    assert method(hold(50, {name: evidence}, pin=pin), name) == winner
+
+
 def test_measurements_stay_out_of_the_content():
     first = hold(40, backtest(40))
     good = {(HOURLY, "ridge"): losses(45, 4, served=0.6, equal_weight=1, median=1)}
