@@ -2,6 +2,7 @@
 
 The flows are the DFG 2D-1 cylinder, the lid-driven cavity at Re 1000 and the heated one at Ra 1e6.
 Each side runs in a process of its own, from numbering to outputs, and counts with its best run.
+On the cylinder they take turns over several rounds, since the shortest runs last milliseconds.
 NGSolve uses static condensation, a start from a lower degree and a frozen Jacobian. A Newton step
 is one Jacobian, its factorisation and one correction. The whole process is an uncached
 `gyre solve` of the 1e-6 case, beside a script that imports NGSolve and solves it.
@@ -46,10 +47,19 @@ def compare(ours: dict[str, float], theirs: dict[str, float], accuracy: float) -
 
 def cylinder_row(name: str, repeats: int) -> dict[str, Any]:
     accuracy, degree, tolerance = CYLINDERS[name]
-    repeats *= 1 if name.startswith("large") else 5
-    peer = harness.measure(peer_command("baseline", name, "--repeats", repeats))
-    ours = time_gyre(cylinder(name, degree, tolerance), repeats)
-    return compare(ours, json.loads(peer.stdout) | {"peak_mb": peer.peak_mb}, accuracy)
+    runs = repeats * (1 if name.startswith("large") else 5)
+
+    def time_peer() -> dict[str, float]:
+        sample = harness.measure(peer_command("baseline", name, "--repeats", runs))
+        return json.loads(sample.stdout) | {"peak_mb": sample.peak_mb}
+
+    case = cylinder(name, degree, tolerance)
+    sides = {"gyre": lambda: time_gyre(case, runs), "ngsolve": time_peer}
+    ours, theirs = (
+        {figure: min(each[figure] for each in rounds) for figure in rounds[0]}
+        for rounds in harness.interleave(sides, repeats).values()
+    )
+    return compare(ours, theirs, accuracy)
 
 
 def cavity_row(flow: str, cells: int, repeats: int) -> dict[str, Any]:
