@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gyre.cli.shared import JsonOption, ProjectOption, emit, progress, table
+from gyre.cli.shared import (
+    DeviceOption,
+    ForceOption,
+    JsonOption,
+    PlotOption,
+    ProjectOption,
+    SetOption,
+    emit,
+    progress,
+    table,
+)
 
 if TYPE_CHECKING:
     from gyre.flow_results import FlowResult, OrderStudyResult, SolveResult, SweepResult
@@ -13,9 +23,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Case = Annotated[str, typer.Argument(metavar="CASE", help="A case file, or a name under cases/.")]
-Set = Annotated[
-    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter.")
-]
 Degree = Annotated[int | None, typer.Option(metavar="P", help="2 to 12. [default: the case's]")]
 Gradients = Annotated[
     bool, typer.Option("--gradients", help="Of every output, by every parameter.")
@@ -24,23 +31,20 @@ Estimate = Annotated[bool, typer.Option("--estimate", help="Estimate each output
 Adapt = Annotated[
     float | None, typer.Option(metavar="TOL", help="Use the lowest degree this close, relatively.")
 ]
-Device = Annotated[str, typer.Option(help="auto, cpu or gpu.")]
-Force = Annotated[bool, typer.Option("--force", help="Solve even if the result is stored.")]
-Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it, as PNG, SVG or PDF.")]
 Csv = Annotated[Path | None, typer.Option(metavar="CSV", help="Write the table here.")]
 
 
 @app.command()
 def solve(
     case: Case,
-    assignments: Set = None,
+    assignments: SetOption = None,
     degree: Degree = None,
     gradients: Gradients = False,
     estimate: Estimate = False,
     adapt: Adapt = None,
-    device: Device = "auto",
-    force: Force = False,
-    plot: Plot = None,
+    device: DeviceOption = "auto",
+    force: ForceOption = False,
+    plot: PlotOption = None,
     vtu: Annotated[Path | None, typer.Option(metavar="FILE", help="Copy the flow here.")] = None,
     project: ProjectOption = None,
     as_json: JsonOption = False,
@@ -64,15 +68,15 @@ def sweep(
         list[str],
         typer.Option(metavar="NAME=START:STOP:COUNT", help="Or a,b,c. Several make a grid."),
     ],
-    assignments: Set = None,
+    assignments: SetOption = None,
     degree: Degree = None,
     gradients: Gradients = False,
     estimate: Estimate = False,
     adapt: Adapt = None,
-    device: Device = "auto",
-    force: Force = False,
+    device: DeviceOption = "auto",
+    force: ForceOption = False,
     out: Csv = None,
-    plot: Plot = None,
+    plot: PlotOption = None,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -89,13 +93,13 @@ def sweep(
 def order_study(
     case: Case,
     degrees: Annotated[str, typer.Option(help="From 2 to 12, between commas.")] = "2,4,6,8",
-    assignments: Set = None,
+    assignments: SetOption = None,
     gradients: Gradients = False,
     estimate: Estimate = False,
-    device: Device = "auto",
-    force: Force = False,
+    device: DeviceOption = "auto",
+    force: ForceOption = False,
     out: Csv = None,
-    plot: Plot = None,
+    plot: PlotOption = None,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -107,7 +111,7 @@ def order_study(
 
 
 def _options(
-    assignments: Set,
+    assignments: SetOption,
     gradients: bool,
     estimate: bool,
     device: str,
@@ -148,7 +152,9 @@ def _describe(result: "SolveResult", vtu: Path | None) -> str:
     return "\n".join(notes)
 
 
-def _report(result: "SweepResult | OrderStudyResult", out: Csv, plot: Plot, as_json: bool) -> None:
+def _report(
+    result: "SweepResult | OrderStudyResult", out: Csv, plot: PlotOption, as_json: bool
+) -> None:
     if out:
         result.to_csv(out)
     if plot:

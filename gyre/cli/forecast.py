@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gyre.cli.shared import JsonOption, ProjectOption, emit, progress, table
+from gyre.cli.shared import JsonOption, ProjectOption, SiteArgument, emit, progress, table
 from gyre_kernels.core.errors import InputError
 from gyre_kernels.forecast.catalogue import (
     BUCKETS,
@@ -27,7 +27,7 @@ Names = list[str] | None
 
 @app.command()
 def backtest(
-    site_name: Annotated[str, typer.Argument(metavar="SITE", help="A name under sites/.")],
+    site_name: SiteArgument,
     products: Annotated[Names, typer.Option(help="Such as hourly,daily. [default: all]")] = None,
     variables: Annotated[Names, typer.Option(help="Such as temp_c,pop. [default: all]")] = None,
     methods: Annotated[Names, typer.Option(help="The references always run too.")] = None,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gyre.cli.forecast import Names, chosen_names
-from gyre.cli.shared import JsonOption, ProjectOption, emit, progress, table
+from gyre.cli.shared import JsonOption, ProjectOption, SiteArgument, emit, progress, table
 from gyre_kernels.forecast.catalogue import PRODUCTS, VARIABLES
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ app = typer.Typer()
 ledger_app = typer.Typer(help="A site's ledger of releases.", no_args_is_help=True)
 app.add_typer(ledger_app, name="releases")
 
-SiteArgument = Annotated[str, typer.Argument(metavar="SITE", help="A name under sites/.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")]
 _TIME_HELP = "Such as 2026-03-01T06:00Z; in UTC if it names no zone."
 

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
-from gyre.cli.shared import JsonOption, ProjectOption, emit, progress, render, table
+from gyre.cli.shared import (
+    DeviceOption,
+    ForceOption,
+    JsonOption,
+    ProjectOption,
+    SetOption,
+    emit,
+    progress,
+    render,
+    table,
+)
 from gyre_kernels.core.errors import GyreError, InputError
 
 if TYPE_CHECKING:
@@ -23,9 +33,7 @@ if TYPE_CHECKING:
 
 MOST_LISTED = 40
 
-ForceOption = Annotated[bool, typer.Option("--force", help="Run even what is cached.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Only say what would run, and why.")]
-DeviceOption = Annotated[str, typer.Option(help="Where solves run: auto, cpu or gpu.")]
 
 app = typer.Typer()
 pipeline_app = typer.Typer(help="Run a pipeline file.", no_args_is_help=True)
@@ -69,9 +77,7 @@ def run(
 def run_pipeline(
     context: typer.Context,
     file: Annotated[str, typer.Argument(help="A file, or a name under pipelines/.")],
-    assignments: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter.")
-    ] = None,
+    assignments: SetOption = None,
     force: ForceOption = False,
     dry_run: DryRunOption = False,
     device: DeviceOption = "auto",

@@ -1,4 +1,4 @@
-"""What all commands share: two options, and the rule that stdout holds only the answer."""
+"""What all commands share: their common options, and the rule that stdout holds only the answer."""
 
 import json
 import math
@@ -14,6 +14,15 @@ ProjectOption = Annotated[
     typer.Option("--project", help="The project's folder. [default: $GYRE_PROJECT, or here]"),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, and only that.")]
+SiteArgument = Annotated[str, typer.Argument(metavar="SITE", help="A name under sites/.")]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter.")
+]
+DeviceOption = Annotated[str, typer.Option(help="Where solves run: auto, cpu or gpu.")]
+ForceOption = Annotated[bool, typer.Option("--force", help="Run even what is cached.")]
+PlotOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw it, as PNG, SVG or PDF.")
+]
 
 
 def progress(message: str) -> None:

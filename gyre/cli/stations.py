@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gyre.cli.shared import JsonOption, ProjectOption, emit, progress, table
+from gyre.cli.shared import JsonOption, ProjectOption, SiteArgument, emit, progress, table
 from gyre_kernels.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ app = typer.Typer()
 site_app = typer.Typer(help="Weather stations' sites.", no_args_is_help=True)
 app.add_typer(site_app, name="site")
 
-SiteName = Annotated[str, typer.Argument(metavar="SITE", help="A name under sites/.")]
 LOOKED_UP = "[default: as Open-Meteo has it]"
 ROWS_SHOWN = 5
 
@@ -79,7 +78,9 @@ def add(
 
 
 @app.command()
-def poll(site_name: SiteName, project: ProjectOption = None, as_json: JsonOption = False) -> None:
+def poll(
+    site_name: SiteArgument, project: ProjectOption = None, as_json: JsonOption = False
+) -> None:
     """Ask a site's services for what is new, as far as their limits allow."""
     from gyre_assets.polling.steps import poll_steps
     from gyre_resources.core.project import Project
@@ -93,7 +94,7 @@ def poll(site_name: SiteName, project: ProjectOption = None, as_json: JsonOption
 
 @app.command()
 def backfill(
-    site_name: SiteName,
+    site_name: SiteArgument,
     days: Annotated[int, typer.Option(min=1, max=3660, help="How far back to go.")] = 90,
     project: ProjectOption = None,
     as_json: JsonOption = False,

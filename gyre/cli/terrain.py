@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gyre.cli.shared import JsonOption, ProjectOption, emit, progress, table
+from gyre.cli.shared import (
+    DeviceOption,
+    ForceOption,
+    JsonOption,
+    ProjectOption,
+    emit,
+    progress,
+    table,
+)
 
 if TYPE_CHECKING:
     from gyre.wind import TerrainResult
@@ -43,8 +51,8 @@ def terrain(
     sea_level_m: Annotated[
         float | None, typer.Option(metavar="M", help="Ground at or below this is water.")
     ] = None,
-    device: Annotated[str, typer.Option(help="auto, cpu or gpu.")] = "auto",
-    force: Annotated[bool, typer.Option("--force", help="Solve even if it is stored.")] = False,
+    device: DeviceOption = "auto",
+    force: ForceOption = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:

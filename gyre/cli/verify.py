@@ -5,8 +5,16 @@ from typing import Annotated
 
 import typer
 
-from gyre.cli.flow import Device, Force, Plot
-from gyre.cli.shared import JsonOption, ProjectOption, emit, progress, table
+from gyre.cli.shared import (
+    DeviceOption,
+    ForceOption,
+    JsonOption,
+    PlotOption,
+    ProjectOption,
+    emit,
+    progress,
+    table,
+)
 from gyre_kernels.core.errors import InputError
 
 app = typer.Typer()
@@ -19,9 +27,9 @@ def verify(
         typer.Argument(metavar="[STUDY]...", help="Names, or the tier `short`. [default: all]"),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Copy the records here.")] = None,
-    plot: Plot = None,
-    device: Device = "auto",
-    force: Force = False,
+    plot: PlotOption = None,
+    device: DeviceOption = "auto",
+    force: ForceOption = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
