@@ -24,6 +24,10 @@ class SiteInputs(BaseModel):
     name: str
     context: str
 
+    @classmethod
+    def of(cls, site: Site) -> "SiteInputs":
+        return cls(site=site, name=site.name, context=site.context().fingerprint)
+
 
 SOURCES_FRESH = Check("sources_fresh", "Every source has issued a forecast lately.", False)
 STATION_REPORTING = Check("station_reporting", "The station has sent a reading lately.", False)
@@ -58,8 +62,7 @@ def site_steps(path: Path, project: Project) -> list[Step]:
                 state["archive"] = fingerprint([each.name for each in parts])
             if site.generated:
                 state["first_day"] = first_day(site, clock.now, project.var).isoformat()
-            inputs = SiteInputs(site=site, name=name, context=site.context().fingerprint)
-            return Binding(inputs, site.files(), state)
+            return Binding(SiteInputs.of(site), site.files(), state)
 
         return Step(
             name=f"sites/{name}/{part}",

@@ -34,9 +34,8 @@ def release_steps(path: Path, project: Project) -> list[Step]:
     ) -> Step:
         def bind(_: Mapping[str, Result], clock: Clock) -> Binding:
             site = load_site(path)
-            inputs = SiteInputs(site=site, name=name, context=site.context().fingerprint)
             ledger = {"ledger": _verified(lambda: _current(Ledger(var, name)))}
-            return Binding(inputs, site.files(), ledger | state(site, clock.now))
+            return Binding(SiteInputs.of(site), site.files(), ledger | state(site, clock.now))
 
         return Step(
             name=f"sites/{name}/{part}",
