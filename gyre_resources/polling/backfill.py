@@ -20,7 +20,7 @@ from gyre_resources.core.steps import Clock
 from gyre_resources.forecast.site import Site
 from gyre_resources.polling.endpoints import Request, url_of, why_not
 from gyre_resources.polling.http import Reply, ServiceError, Session
-from gyre_resources.polling.poll import Report, open_meteo_params
+from gyre_resources.polling.poll import Report, ask_open_meteo
 from gyre_resources.stations.archive import FeedArchive
 from gyre_resources.stations.feeds import ForecastFeed
 
@@ -86,7 +86,7 @@ class _Backfill:
         return Report("failed" if problem else "polled", rows, problem=problem)
 
     def _runs(self, request: Request, archive: FeedArchive, first: date, last: date) -> int:
-        (feed, model), names = request, replies.previous_run_names()
+        feed, names = request.feed, replies.previous_run_names()
         assert isinstance(feed, ForecastFeed)
         calls = len(names) / 10 * max(1, ((last - first).days + 1) / 14)
         self.calls += calls
@@ -94,12 +94,8 @@ class _Backfill:
             raise ServiceError("the hour's allowance is spent: run again in an hour")
         self.session.pause(calls / CALLS_A_SECOND)
         span = {"start_date": str(first), "end_date": str(last), "hourly": ",".join(names)}
-        rows = self.session.get(
-            url_of("open_meteo_history", paid=bool(feed.api_key_env)),
-            {**open_meteo_params(self.site, model), **span},
-            lambda reply: replies.open_meteo_history(reply.json(), model),
-            contact=feed.contact,
-            key_env=feed.api_key_env,
+        rows = ask_open_meteo(
+            self.session, "open_meteo_history", self.site, request, span, replies.open_meteo_history
         )
         # The values for hours to come are still being overwritten.
         return archive.append_forecasts(rows.filter(pl.col("valid_at") <= self.clock.now))

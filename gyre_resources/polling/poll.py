@@ -1,12 +1,12 @@
 """Asks a site's services for what is new. Each answer is archived as soon as it comes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import ceil
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from filelock import FileLock
 
@@ -19,6 +19,8 @@ from gyre_resources.polling.http import Reply, ServiceError, Session
 from gyre_resources.stations.archive import FeedArchive
 from gyre_resources.stations.feeds import ForecastFeed
 from gyre_resources.stations.poll_log import Entry, read_log, write_log
+
+T = TypeVar("T")
 
 REST, REST_AFTER_FAILURE = timedelta(minutes=10), timedelta(minutes=1)
 FIRST_METAR_HOURS, MOST_METAR_HOURS = 24, 15 * 24
@@ -62,15 +64,33 @@ def poll(site: Site, clock: Clock, var: Path, progress: Callable[[str], None]) -
     return reports
 
 
-def open_meteo_params(site: Site, model: str) -> dict[str, str | float | None]:
-    return {
+def ask_open_meteo(
+    session: Session,
+    endpoint: str,
+    site: Site,
+    request: Request,
+    wanted: Mapping[str, str],
+    read: Callable[[Any, str], T],
+) -> T:
+    """What `read` makes of the JSON for the request's model."""
+    feed, model = request
+    assert isinstance(feed, ForecastFeed)
+    params: dict[str, str | float | None] = {
         "latitude": site.latitude,
         "longitude": site.longitude,
         "elevation": site.known_elevation_m,
         "models": model,
         "wind_speed_unit": "ms",
         "timezone": "GMT",  # a named zone would ignore changes of daylight saving
+        **wanted,
     }
+    return session.get(
+        url_of(endpoint, paid=bool(feed.api_key_env)),
+        params,
+        lambda reply: read(reply.json(), model),
+        contact=feed.contact,
+        key_env=feed.api_key_env,
+    )
 
 
 class _Asking:
@@ -111,19 +131,13 @@ class _Asking:
         return entry, Report("polled", answer.rows, answer.warning)
 
     def _open_meteo(self) -> Answer:
-        feed, model = self.request
-        assert isinstance(feed, ForecastFeed)
         wanted = {"hourly": ",".join(replies.OPEN_METEO.values()), "forecast_days": str(DAYS)}
-        run = self.session.get(
-            url_of("open_meteo", paid=bool(feed.api_key_env)),
-            {**open_meteo_params(self.site, model), **wanted},
-            lambda reply: replies.open_meteo_run(reply.json(), model),
-            contact=feed.contact,
-            key_env=feed.api_key_env,
+        run = ask_open_meteo(
+            self.session, "open_meteo", self.site, self.request, wanted, replies.open_meteo_run
         )
         if not (run["valid_at"] > self.now).any():
             raise ServiceError("the model has no forecast for this place")
-        return Answer(self.archive.append_run(model, run, self.now))
+        return Answer(self.archive.append_run(self.request.subject, run, self.now))
 
     def _met_norway(self) -> Answer:
         def read(reply: Reply) -> Answer:
